@@ -1,0 +1,20 @@
+"""Gaussian-process reionization histories for CLASS, MontePython and Cobaya."""
+
+from importlib import import_module
+from typing import Any
+
+# Public names load on first use, so that `eor-gp --help` waits for no numerical library.
+_HOMES = {
+    "InputError": "base.errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eor_gp' has no attribute {name!r}")
+    return getattr(import_module(f"eor_gp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The pipeline as classy, MontePython and Cobaya expect to see it."""

@@ -1,0 +1,1 @@
+"""Cosmology, constants, tables, stored files, errors and executors."""

@@ -1,0 +1,17 @@
+"""The error that a wrong set-up raises, and help with misspelt names."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, option or parameter is wrong. The message is for the user, who sees no traceback."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown name": the nearest spelling, or else the choices."""
+    spellings = {choice.lower(): choice for choice in known}
+    close = get_close_matches(name.lower(), spellings, n=1)
+    if close:
+        return f"Did you mean {spellings[close[0]]!r}?"
+    return f"Choose from: {', '.join(sorted(spellings.values()))}."

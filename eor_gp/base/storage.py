@@ -1,0 +1,125 @@
+"""Stored files: written atomically, with a format number and their provenance, and never pickled."""
+
+import hashlib
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from .errors import InputError
+
+FORMAT = 1
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def to_json(content: Any, indent: int | None = 1) -> str:
+    """JSON of plain values, arrays and paths. NaN and infinity, which JSON lacks, become null."""
+    loose = json.dumps(
+        content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+    )
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=indent)
+
+
+def stamped(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {"format": FORMAT, "eor_gp": version("eor-gp"), **content}
+
+
+def _readable(content: Any, path: Path) -> dict[str, Any]:
+    found = content.get("format") if isinstance(content, dict) else None
+    if found != FORMAT:
+        raise InputError(f"{path}: format {found!r}, but this version of eor-gp reads format {FORMAT}.")
+    return content
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, to_json(stamped(content)) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not a JSON file of eor-gp ({error}).") from error
+    return _readable(content, path)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any], provenance: Mapping[str, Any]) -> None:
+    """Write an .npz file whose entry `provenance` is JSON text."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, provenance=to_json(stamped(provenance)), allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arrays and the provenance that `write_arrays` stored."""
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        provenance = json.loads(str(arrays.pop("provenance")))
+    except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not an array file of eor-gp, or damaged ({error}).") from error
+    return arrays, _readable(provenance, path)
+
+
+def digest(content: Any) -> str:
+    """A short name for settings, the same in every process."""
+    return hashlib.sha256(to_json(content).encode()).hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    """Where results that can be recomputed are kept: $EOR_GP_CACHE, or eor-gp in the user's cache."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("EOR_GP_CACHE") or home / "eor-gp")
+
+
+@contextmanager
+def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
+    """Hold `folder` for the job that `identity` describes, which may resume there; refuse any other job.
+
+    A folder in which nothing was ever finished is free again, so a failed start does not spoil the retry.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. The output must be a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    record, wanted = folder / "job.json", json.loads(to_json(identity))
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another eor-gp process.") from None
+    with lock:
+        if any(entry != record and not entry.name.startswith(".") for entry in folder.iterdir()):
+            if not record.exists():
+                raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+            held = read_json(record)["job"]
+            if changed := sorted(key for key in {*held, *wanted} if held.get(key) != wanted.get(key)):
+                raise InputError(
+                    f"{folder} holds a different run (it differs in: {', '.join(changed)}). "
+                    "Choose another folder, or delete this one."
+                )
+        write_json(record, {"job": wanted})
+        yield

@@ -1,0 +1,20 @@
+"""The command line: parse, call, print. Commands import their work only when they run."""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+from eor_gp.base.errors import InputError
+
+from .app import app
+
+
+def main() -> None:
+    for module in iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    try:
+        app(prog_name="eor-gp")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

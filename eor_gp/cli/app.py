@@ -1,0 +1,24 @@
+"""The application that the commands join, and the options they share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Gaussian-process reionization histories for CLASS, MontePython and Cobaya.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Folder for the results.")]
+ParamFile = Annotated[
+    Path, typer.Option("-p", "--param", metavar="FILE", help="A .param file, or a shipped run.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
+Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI job instead.")]

@@ -1,0 +1,1 @@
+"""Run descriptions, sampling, convergence, chains and summaries."""

@@ -1,0 +1,1 @@
+"""Data and a prediction in, ln L out."""

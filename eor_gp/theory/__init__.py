@@ -1,0 +1,1 @@
+"""The pipeline from parameters to predictions, with CLASS where it is needed."""

@@ -1,0 +1,1 @@
+"""MontePython's folder for each likelihood, and the shipped runs."""

@@ -1,0 +1,1 @@
+"""The photon-conserving simulation, its campaigns and the emulator's training."""

@@ -19,7 +19,7 @@ JOBS = min(os.cpu_count() or 1, 8)
 DATA_FOLDERS = ("bbn", "distortions", "heating", "HyRec2020")
 HEADER_FOLDERS = ("heating", "RecfastCLASS", "HyRec2020", "HMcode", "Halofit")
 # These flags leave every result bit for bit as in stock classy.
-MAKE_OPTIONS = ("OPTFLAG=-O3 -fno-math-errno -fvisibility=hidden", "CLASSDIR=.")
+MAKE_OPTIONS = ("OPTFLAG=-O3 -fno-math-errno -fvisibility=hidden", "CLASSDIR=.", "ARFLAG=rc")
 
 
 class BuildClass(build_ext):

@@ -116,7 +116,19 @@ void reio_measure_point(struct thermodynamics * pth, int index_z, double x_e, do
   pth->reio_last_Q = Q;
 }
 
-/** Read tau_reio off exp(-kappa), the column that the spectra use. */
+/** The lowest redshift at which a table of Q falls through 0.5, or 0. Unlike the grid, this resolves any step. */
+static double half_ionized(struct thermodynamics * pth) {
+
+  struct reio_row * row = pth->reio_table_rows;
+  struct reio_row * last = row + pth->reio_table_size-1;
+
+  for (; row < last; row++)
+    if (row[0].value >= 0.5 && row[1].value < 0.5)
+      return row[0].z + (row[1].z-row[0].z)*(row[0].value-0.5)/(row[0].value-row[1].value);
+  return (last->value >= 0.5) ? last->z : 0.;
+}
+
+/** Settle z_reio, and read tau_reio off exp(-kappa), the column that the spectra use. */
 int reio_measure_finish(struct background * pba, struct thermodynamics * pth) {
 
   int i = 0;
@@ -127,6 +139,8 @@ int reio_measure_finish(struct background * pba, struct thermodynamics * pth) {
   while (pth->z_table[i] < pth->reio_z_tau)
     i++;
   pth->tau_reio = -log(column(exp_m_kappa, i));
+  if (pth->reio_parametrization == reio_table && pth->reio_table_is_Q)
+    pth->z_reio = half_ionized(pth);
   class_call(background_tau_of_z(pba, pth->z_reio, &pth->conf_time_reio), pba->error_message, pth->error_message);
   return _SUCCESS_;
 }

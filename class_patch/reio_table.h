@@ -9,7 +9,7 @@
 #define _REIO_ROWS_MAX_ 1000000 /**< longest table */
 #define _REIO_Z_MAX_ 150.       /**< highest redshift at which a table may be ionized */
 #define _REIO_Z_TAU_ 30.        /**< tau_reio runs at least to this redshift */
-#define _REIO_NEUTRAL_ 1.e-6    /**< an ionized fraction up to this much above the floor counts as neutral */
+#define _REIO_NEUTRAL_ 1.e-4    /**< an ionized fraction up to this much above the floor counts as neutral */
 
 /** One row of a table, with the integral of the interpolated value from z=0 up to it. */
 struct reio_row {

@@ -136,12 +136,12 @@ def test_tau_of_noise(rows, top, seed, optical_depth):
 
 @pytest.mark.parametrize("name", ["step", "two episodes", "oscillating"])
 def test_spectra_feel_the_whole_history(name):
-    """Small scales are damped by exp(-2 tau), and large ones do not move with finer time steps."""
+    """Small-scale EE is damped by exp(-2 tau); large scales do not move with finer time steps."""
     request = {"output": "tCl,pCl", "l_max_scalars": 600}
     history = table(*HISTORIES[name][:2])
     cosmo, ramp = run(request | history), run(request | RAMP)
     damping = np.exp(-2 * (cosmo.tau_reio() - ramp.tau_reio()))
-    assert cosmo.raw_cl()["tt"][540] / ramp.raw_cl()["tt"][540] == pytest.approx(damping, rel=5e-4)
+    assert cosmo.raw_cl()["ee"][540] / ramp.raw_cl()["ee"][540] == pytest.approx(damping, rel=5e-4)
     finer = run(request | history | {"perturbations_sampling_stepsize": 0.05})
     np.testing.assert_allclose(low_ee(cosmo), low_ee(finer), rtol=2e-3)
 

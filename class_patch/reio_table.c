@@ -109,8 +109,8 @@ void reio_measure_point(struct thermodynamics * pth, int index_z, double x_e, do
     return;
 
   Q = (x_e - x_rec - helium(pth, z))/(1.+pth->fHe-x_rec);
-  if (Q > _REIO_NEUTRAL_)
-    pth->reio_z_tau = MAX(pth->reio_z_tau, pth->z_table[index_z+1]);
+  if (Q > _REIO_NEUTRAL_) /* stop a few cells higher, where the spline of the opacity no longer rings after a step */
+    pth->reio_z_tau = MAX(pth->reio_z_tau, pth->z_table[index_z+5]);
   if (Q >= 0.5 && pth->reio_last_Q < 0.5)
     pth->z_reio = z + (pth->z_table[index_z+1]-z)*(Q-0.5)/(Q-pth->reio_last_Q);
   pth->reio_last_Q = Q;

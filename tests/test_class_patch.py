@@ -52,6 +52,7 @@ HISTORIES = {  # z, Q, z_reio
     "never half ionized": ([0, 10, 14], [0.3, 0.3, 0], 0),
     "neutral": ([0, 30], [0, 0], 0),
     "complete by 29": ([29, 29.5], [1, 0], 29.25),
+    "sudden at 60": ([59, 59.5, 60.004], [0, 1, 1], 60.004),
     "begins above 50": ([6, 8, 60, 62], [1, 0, 0.02, 0], 7),
 }
 
@@ -123,8 +124,19 @@ def test_curved_space_keeps_its_rescaling():
 def test_tau_and_z_reio(name, optical_depth):
     z, Q, z_reio = HISTORIES[name]
     cosmo = run(table(z, Q))
-    assert cosmo.tau_reio() == pytest.approx(optical_depth(electrons_of(z, Q), max(30, z[-1])), abs=1e-5)
+    assert cosmo.tau_reio() == pytest.approx(
+        optical_depth(electrons_of(z, Q), max(30, z[-1] + 0.001)), abs=1e-5
+    )
     assert cosmo.z_reio() == pytest.approx(z_reio, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name, (z, *_) in HISTORIES.items() if z[-1] < Z_MAX])
+def test_tau_equals_the_librarys(name):
+    z, Q = np.array(HISTORIES[name][:2], dtype=float)
+    cosmology = {"h": 0.7, "omega_b": 0.023, "omega_cdm": 0.11}
+    background = analytic_background(**{key: np.array([value]) for key, value in cosmology.items()})
+    history = tabulated_history(HistoryTable(z, Q, "Q"), background, tail=False)
+    assert run(table(z, Q) | cosmology).tau_reio() == pytest.approx(history.tau_reio[0], abs=1e-4)
 
 
 @settings(max_examples=20)

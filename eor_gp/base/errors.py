@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A file, option or parameter is wrong. The message is for the user, who sees no traceback."""
 
+    def __init__(self, message: str, *, name: str | None = None) -> None:
+        super().__init__(message)
+        self.name = name  # the parameter or option at fault, by which its line in a .param is found
+
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown name": the nearest spelling, or else the choices."""

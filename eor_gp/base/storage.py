@@ -38,6 +38,14 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
+def write_columns(path: Path, columns: Mapping[str, Any], digits: int = 8) -> None:
+    """A table of numbers under one line of titles, such as `# z x_e`."""
+    with atomic(path) as scratch:
+        np.savetxt(
+            scratch, np.column_stack([*columns.values()]), fmt=f"%.{digits}g", header=" ".join(columns)
+        )
+
+
 def to_json(content: Any, indent: int | None = 1) -> str:
     """JSON of plain values, arrays and paths. NaN and infinity, which JSON lacks, become null."""
     loose = json.dumps(
@@ -97,6 +105,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EOR_GP_CACHE") or home / "eor-gp")
 
 
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """The keys at which a description read from JSON differs from one that might be written."""
+    wanted = json.loads(to_json(wanted))
+    return sorted(key for key in {*stored, *wanted} if stored.get(key) != wanted.get(key))
+
+
 @contextmanager
 def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
     """Hold `folder` for the job that `identity` describes, which may resume there; refuse any other job.
@@ -106,7 +120,7 @@ def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. The output must be a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    record, wanted = folder / "job.json", json.loads(to_json(identity))
+    record = folder / "job.json"
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
@@ -115,11 +129,10 @@ def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
         if any(entry != record and not entry.name.startswith(".") for entry in folder.iterdir()):
             if not record.exists():
                 raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
-            held = read_json(record)["job"]
-            if changed := sorted(key for key in {*held, *wanted} if held.get(key) != wanted.get(key)):
+            if changed := differences(read_json(record)["job"], identity):
                 raise InputError(
                     f"{folder} holds a different run (it differs in: {', '.join(changed)}). "
                     "Choose another folder, or delete this one."
                 )
-        write_json(record, {"job": wanted})
+        write_json(record, {"job": identity})
         yield

@@ -1,0 +1,149 @@
+"""Parameter names: from those a user may write to those CLASS reads, and which belong to which model."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.base.errors import InputError, suggest
+from eor_gp.reionization.history_file import history_table, read_history
+from eor_gp.reionization.models import MODELS, Model, Tabulated, TanhAtDepth
+
+# CLASS reads one name from each group. The first is the one that the fiducial cosmology sets.
+_ALTERNATIVES = (
+    ("h", "H0", "100*theta_s", "theta_s_100"),
+    ("omega_b", "Omega_b"),
+    ("omega_cdm", "Omega_cdm", "omega_m", "Omega_m"),
+    ("A_s", "ln_A_s_1e10", "sigma8", "S8"),
+    ("n_s",),
+)
+_NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
+_NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
+
+TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")
+MODEL_SETTINGS = ("reio_model", "reio_parametrization", *TABLE_SETTINGS)
+MODEL_PARAMETERS = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
+COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *_NEUTRINO_SUMS)
+# CLASS would apply these to the history that it is given, and the likelihoods would not.
+_FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
+
+
+def hubble_parameter(cosmology: Mapping[str, Any]) -> Any:
+    """h, or None if CLASS has to find it."""
+    return cosmology["H0"] / 100 if "H0" in cosmology else cosmology.get("h")
+
+
+def physical_density(cosmology: Mapping[str, Any], species: str) -> Any:
+    """Omega h^2, from whichever of the two was given."""
+    if f"omega_{species}" in cosmology:
+        return cosmology[f"omega_{species}"]
+    return cosmology[f"Omega_{species}"] * hubble_parameter(cosmology) ** 2
+
+
+def _massive_neutrinos(cosmology: Mapping[str, Any]) -> Any:
+    if not np.any(cosmology.get("N_ncdm", 0)):
+        return 0.0
+    if "m_ncdm" not in cosmology:
+        return physical_density(cosmology, "ncdm")
+    masses, counts = cosmology["m_ncdm"], cosmology.get("deg_ncdm", 1.0)
+    if isinstance(masses, str):
+        return (
+            np.sum(np.array(masses.split(","), float) * np.array(str(counts).split(","), float))
+            / _NEUTRINO_EV
+        )
+    return masses * counts / _NEUTRINO_EV
+
+
+def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Cosmological parameters as CLASS reads them, with the fiducial value of any that is missing.
+
+    Values may be arrays. Names that MontePython rewrites are rewritten as it does, so every engine
+    arrives at the same arguments.
+    """
+    cosmology = dict(given)
+    if "ln10^{10}A_s" in cosmology and "A_s" not in cosmology:
+        cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop("ln10^{10}A_s"))
+    for name in cosmology.keys() & _NEUTRINO_SUMS:
+        cosmology["m_ncdm"] = cosmology.pop(name) / cosmology.get("deg_ncdm", 1.0)
+    if "w0wa" in cosmology:
+        cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
+    if "bbn/" in (table := str(cosmology.get("sBBN file"))):  # classy puts its own folder in front
+        cosmology["sBBN file"] = f"/external/bbn/{PurePosixPath(table).name}"
+
+    for group in _ALTERNATIVES:
+        found = [
+            name
+            for name in cosmology
+            if name in group or (group[0] == "A_s" and name in ("S_8", "ln10^{10}A_s"))
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them.", name=found[1]
+            )
+        if not found:
+            cosmology[group[0]] = FIDUCIAL[group[0]]
+
+    h = hubble_parameter(cosmology)
+    if h is None:
+        if "S_8" in cosmology:
+            raise InputError("'S_8' needs h or H0. With 100*theta_s, use CLASS's 'S8'.", name="S_8")
+        return cosmology
+    if cosmology.keys() & {"omega_m", "Omega_m", "S_8"}:
+        others = physical_density(cosmology, "b") + _massive_neutrinos(cosmology)
+        if "omega_m" in cosmology:
+            cosmology["omega_cdm"] = cosmology.pop("omega_m") - others
+        elif "Omega_m" in cosmology:
+            cosmology["Omega_cdm"] = cosmology.pop("Omega_m") - others / h**2
+        if "S_8" in cosmology:
+            matter = others + physical_density(cosmology, "cdm")
+            cosmology["sigma8"] = cosmology.pop("S_8") * np.sqrt(0.3 * h**2 / matter)
+    return cosmology
+
+
+def _table(settings: Mapping[str, Any]) -> Model:
+    given = [name for name in ("reio_table_file", "reio_table_Q", "reio_table_xe") if name in settings]
+    if len(given) != 1 or ("reio_table_z" in settings) == ("reio_table_file" in settings):
+        raise InputError(
+            "A table needs reio_table_file, or else reio_table_z with one of reio_table_Q and reio_table_xe.",
+            name="reio_table",
+        )
+    if "reio_table_file" in settings:
+        return Tabulated(read_history(Path(settings["reio_table_file"]), settings.get("reio_table_quantity")))
+    z, values = (settings[name] for name in ("reio_table_z", given[0]))
+    z, values = (column.split(",") if isinstance(column, str) else column for column in (z, values))
+    return Tabulated(history_table(z, values, given[0].removeprefix("reio_table_")))
+
+
+def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model | None:
+    """The model named by `reio_model`, or else the first that has all the reionization parameters in `names`.
+
+    None if the settings choose one of CLASS's own parametrizations other than its tanh.
+    """
+    own = [name for name in names if name in MODEL_PARAMETERS]
+    chosen, parametrization = settings.get("reio_model"), settings.get("reio_parametrization", "reio_camb")
+    model: Model | None
+    if parametrization == "reio_table" or chosen == "table" or settings.keys() & TABLE_SETTINGS:
+        model = _table(settings)
+    elif parametrization != "reio_camb":
+        if chosen is None and set(own) <= {"z_reio", "tau_reio", "reionization_width"}:
+            return None
+        raise InputError(
+            f"{parametrization!r} cannot be combined with a model of eor-gp.", name=parametrization
+        )
+    elif chosen is None:
+        candidates = [MODELS["tanh"], TanhAtDepth(), *MODELS.values()]
+        model = max(candidates, key=lambda candidate: sum(name in candidate.parameters for name in own))
+    elif chosen not in tuple(MODELS):
+        raise InputError(f"Unknown reio_model {chosen!r}. {suggest(str(chosen), MODELS)}", name="reio_model")
+    else:
+        model = TanhAtDepth() if chosen == "tanh" and "tau_reio" in own else MODELS[chosen]
+
+    if chosen not in (None, model.name):
+        raise InputError(f"reio_model is {chosen!r}, but a table is given too. Keep one.", name="reio_model")
+    for name in names:
+        if name in _FIXED_IN_CLASS or (name in own and name not in model.parameters):
+            reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
+            raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
+    return model

@@ -1,0 +1,188 @@
+"""The one pipeline: a Theory takes batches of parameter values to Predictions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eor_gp.base.arrays import Array, Mask
+from eor_gp.base.cosmology import Background
+from eor_gp.base.errors import InputError, suggest
+from eor_gp.reionization.gp import double_power_law
+from eor_gp.reionization.history import History
+from eor_gp.reionization.ionization import Sources
+from eor_gp.reionization.models import Z_PIVOT, Galaxies
+
+from . import analytic
+from .exact import ExactClass
+from .names import COSMOLOGICAL, MODEL_SETTINGS, choose_model, class_arguments
+from .spectra import Cosmology, Needs, Solver, Spectra
+
+
+class Theory:
+    """`fixed` holds settings and fixed parameters; `varied` names the columns of the points to come.
+
+    CLASS is used, through `solver`, only if a need or a parameter calls for it.
+    """
+
+    def __init__(
+        self,
+        fixed: Mapping[str, Any],
+        varied: Sequence[str] = (),
+        needs: Needs | None = None,
+        solver: Solver | None = None,
+    ) -> None:
+        self.fixed, self.varied, needs = dict(fixed), tuple(varied), needs or Needs()
+        self.model = choose_model(fixed, [*fixed, *varied])
+        parameters = self.model.parameters if self.model else {}
+        if needs.sources and not isinstance(self.model, Galaxies):
+            raise InputError(
+                "UV data need a model with galaxies: set reio_model to 'gp', 'nodes' or 'evolving'."
+            )
+        if needs.history and self.model is None:
+            raise InputError(
+                "These likelihoods need a model of eor-gp or a table.", name="reio_parametrization"
+            )
+
+        self._values = {
+            name: _number(name, fixed.get(name, known.default)) for name, known in parameters.items()
+        }
+        ours = {*parameters, *MODEL_SETTINGS} if self.model else set()
+        self._cosmology = {name: value for name, value in fixed.items() if name not in ours}
+        for name in self._cosmology.keys() & COSMOLOGICAL:
+            self._cosmology[name] = _number(name, self._cosmology[name]).item()
+        self._columns = [(name, index) for index, name in enumerate(varied) if name not in ours]
+
+        example = self.cosmology(np.ones((1, len(varied))))
+        self.own_derived = {name for name in _FROM_HISTORY if self.model} | set(_FROM_BACKGROUND)
+        self.own_derived |= {"log10_rho_z1"} if "uv_z1" in parameters else set()
+        self.own_derived |= {*parameters, *example} | ({"ln10^{10}A_s"} if "A_s" in example else set())
+        self.needs = replace(needs, derived=needs.derived - self.own_derived)
+        self.uses_class = self.needs.spectra or not analytic.is_analytic(example)
+        self.exact = ExactClass(self.needs)
+        self.solver = solver or self.exact
+
+    def cosmology(self, points: Array) -> Cosmology:
+        return class_arguments(self._cosmology | {name: points[:, index] for name, index in self._columns})
+
+    def background(self, cosmology: Cosmology) -> Background:
+        if self._columns:
+            return self._solve_background(cosmology)
+        return self._fixed_background
+
+    @cached_property
+    def _fixed_background(self) -> Background:
+        return self._solve_background(class_arguments(self._cosmology))
+
+    def _solve_background(self, cosmology: Cosmology) -> Background:
+        try:
+            return self.solver.background(cosmology) if self.uses_class else analytic.background(cosmology)
+        except InputError as error:
+            if error.name is None or error.name not in cosmology:
+                raise
+            hint = suggest(error.name, {*COSMOLOGICAL, *self._values, *MODEL_SETTINGS} - {error.name})
+            hint = hint if hint.startswith("Did") else "Check its spelling, and that its output is asked for."
+            raise InputError(
+                f"Neither eor-gp nor CLASS reads {error.name!r}. {hint}", name=error.name
+            ) from error
+
+    def predict(self, points: ArrayLike = ((),)) -> "Prediction":
+        """`points` is (samples, varied). Nothing is computed until it is asked for."""
+        points = np.array(points, dtype=float, ndmin=2, order="F")
+        return Prediction(self, points, self._values | dict(zip(self.varied, points.T, strict=True)))
+
+
+def _number(name: str, value: Any) -> Array:
+    try:
+        return np.array([float(value)])
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number, not {value!r}.", name=name) from None
+
+
+class Prediction:
+    """Results have a leading sample axis, of length 1 if all samples agree, and NaN for an impossible point."""
+
+    def __init__(self, theory: Theory, points: Array, values: Mapping[str, Array]) -> None:
+        self.theory, self.points, self.values = theory, points, values
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def cosmology(self) -> Cosmology:
+        return self.theory.cosmology(self.points)
+
+    @cached_property
+    def background(self) -> Background:
+        return self.theory.background(self.cosmology)
+
+    @cached_property
+    def sources(self) -> Sources:
+        assert isinstance(self.theory.model, Galaxies)
+        return self.theory.model.sources(self.values)
+
+    @cached_property
+    def history(self) -> History:
+        assert self.theory.model is not None
+        sources = self.sources if isinstance(self.theory.model, Galaxies) else None
+        return self.theory.model.history(self.values, sources, self.background)
+
+    @cached_property
+    def spectra(self) -> Spectra:
+        return self.theory.solver.spectra(self.cosmology, self.history if self.theory.model else None)
+
+    def classy(self, levels: list[str] | None = None) -> Any:
+        """Exact CLASS for a batch of one, computed up to `levels` (by default all); None if it fails."""
+        return self.theory.exact.engine(self.cosmology, self.history if self.theory.model else None, levels)
+
+    def volume_Q(self, z: ArrayLike) -> Array:
+        """The ionized fraction of the volume, which is what measurements of Q_HII give."""
+        return self.history.Q(z)
+
+    def derived(self, name: str) -> Array:
+        if name not in self.theory.own_derived:
+            return self.spectra.derived[name]
+        if name in _FROM_HISTORY:
+            return _FROM_HISTORY[name](self.history)
+        if name in _FROM_BACKGROUND:
+            return _FROM_BACKGROUND[name](self.background)
+        if name == "log10_rho_z1":
+            return (
+                self.values["log10_rho_pivot"]
+                - double_power_law(Z_PIVOT, *map(self.values.__getitem__, _BEND))[:, 0]
+            )
+        if name == "ln10^{10}A_s":
+            return np.log(1e10 * np.atleast_1d(self.cosmology["A_s"]))
+        return self.values[name] if name in self.values else _numbers(name, self.cosmology[name])
+
+    def possible(self) -> Mask:
+        """Evaluate every declared need, and say for which samples all are finite."""
+        needs, total = self.theory.needs, self.background.ln_hubble.sum(axis=1)
+        if self.theory.model:
+            total = total + self.history.ionized.cubics[:, 0, 0]
+        return np.isfinite(total) & (self.spectra.finite() if needs.spectra else True)
+
+
+def _numbers(name: str, value: Any) -> Array:
+    return value if isinstance(value, np.ndarray) else _number(name, value)
+
+
+_BEND = ("uv_a", "uv_b", "uv_z1")
+_FROM_HISTORY: dict[str, Callable[[History], Array]] = {
+    "tau_reio": lambda history: history.tau_reio,
+    "z_reio": lambda history: history.z_reio,
+    "delta_z": lambda history: history.delta_z,
+    "z_end": lambda history: history.z_end,
+    "Q_HI": lambda history: 1 - history.Q(7.0)[:, 0],
+}
+_FROM_BACKGROUND: dict[str, Callable[[Background], Array]] = {
+    "h": lambda background: background.h,
+    "H0": lambda background: 100 * background.h,
+    "omega_b": lambda background: background.omega_b,
+    "omega_m": lambda background: background.omega_m,
+    "Omega_m": lambda background: background.omega_m / background.h**2,
+    "YHe": lambda background: background.Y_He,
+}

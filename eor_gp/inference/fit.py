@@ -1,0 +1,122 @@
+"""The built-in engine, from a posterior to its samples and summary."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.errors import InputError
+from eor_gp.likelihoods.prior import Prior
+
+from .convergence import autocorrelation_times
+from .optimize import maximize
+from .posterior import Posterior
+from .sampler import sample
+
+ESS = 2000
+MAX_STEPS = 40_000
+QUANTILES = {"median": 0.5, "lo68": 0.15865, "hi68": 0.84135, "lo95": 0.025, "hi95": 0.975}
+
+
+def quantiles(values: Array, weights: Array, levels: ArrayLike) -> Array:
+    """Along the first axis of `values`."""
+    return np.quantile(values, np.asarray(levels), axis=0, weights=weights, method="inverted_cdf")
+
+
+def statistics(values: Array, weights: Array) -> dict[str, float]:
+    mean = np.average(values, weights=weights)
+    spread = {"mean": mean, "sd": np.sqrt(np.average((values - mean) ** 2, weights=weights))}
+    limits = dict(zip(QUANTILES, quantiles(values, weights, list(QUANTILES.values())), strict=True))
+    return {name: float(value) for name, value in (spread | limits).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Weighted samples of a posterior, walker after walker."""
+
+    posterior: Posterior
+    samples: Mapping[str, Array]  # varied, then derived
+    weights: Array
+    loglikes: Mapping[str, Array]  # of each likelihood
+    best: Array  # the varied parameters at the highest posterior density
+    converged: bool
+    ess: float  # the smallest over parameters
+    notes: Mapping[str, Any] = field(default_factory=dict)  # further entries of the summary
+
+    @property
+    def points(self) -> Array:
+        return np.column_stack([self.samples[name] for name in self.posterior.names])
+
+    @property
+    def main_parameters(self) -> list[str]:
+        """Those a reader wants to see: not a GP's whitened coefficients."""
+        model = self.posterior.theory.model
+        hidden = {name for name, known in (model.parameters if model else {}).items() if known.unit_normal}
+        return [name for name in self.samples if name not in hidden]
+
+    def draws(self, count: int) -> Array:
+        """Points of equal weight, spread evenly through the chain."""
+        count = min(count, len(self.weights))
+        marks = (np.arange(count) + 0.5) / count * self.weights.sum()
+        return self.points[np.searchsorted(np.cumsum(self.weights), marks)]
+
+    def summary(self) -> dict[str, Any]:
+        posterior, data = self.posterior, [name for name in self.loglikes if name != Prior.name]
+        at_best = {
+            name: value[0] for name, value in posterior.evaluate(self.best, posterior.run.derived).items()
+        }
+        return {
+            "converged": self.converged,
+            "ess": self.ess,
+            "chi2": {name: abs(2 * at_best[name]) for name in data},
+            "chi2_mean": {name: -2 * np.average(self.loglikes[name], weights=self.weights) for name in data},
+            "parameters": {name: statistics(values, self.weights) for name, values in self.samples.items()},
+            "best_fit": dict(zip(posterior.names, self.best, strict=True))
+            | {name: at_best[name] for name in posterior.run.derived},
+            "fixed": {**posterior.theory.fixed},
+            "model": posterior.theory.model.name if posterior.theory.model else None,
+            "likelihoods": posterior.run.likelihoods,
+            "data": {name: asdict(posterior.likelihoods[name].source) for name in data},
+            "mocks": posterior.mocks,
+            "main_parameters": self.main_parameters,
+            "remarks": [
+                *(remark for name in data for remark in posterior.likelihoods[name].source.remarks),
+                *(f"{name} fits a mock; summary.json has its parameter values." for name in posterior.mocks),
+            ],
+            **self.notes,
+        }
+
+
+def fit(
+    posterior: Posterior,
+    *,
+    seed: int = 0,
+    ess: float = ESS,
+    max_steps: int = MAX_STEPS,
+    checkpoint: Path | None = None,
+) -> Fit:
+    with posterior.run.located():
+        if not posterior.names:
+            raise InputError("No parameter varies. Give at least one a step above 0.")
+        rejected = posterior.rejected
+        chain = sample(
+            posterior, posterior.box, seed=seed, ess=ess, max_steps=max_steps, checkpoint=checkpoint
+        )
+        steps, walkers, _ = chain.points.shape
+        points = chain.points.transpose(1, 0, 2).reshape(steps * walkers, -1)
+        results = posterior.evaluate(points, posterior.run.derived)
+
+    loglikes = {name: results.pop(name) for name in posterior.likelihoods}
+    samples = dict(zip(posterior.names, points.T, strict=True)) | results
+    times = autocorrelation_times(
+        np.column_stack([*samples.values()]).reshape(walkers, steps, -1).swapaxes(0, 1)
+    )
+    reached = float(len(points) / times.max())
+    best = maximize(posterior, posterior.box, points, points[np.argmax(np.sum([*loglikes.values()], axis=0))])
+    notes = {"seed": seed, "evaluations": chain.evaluations, "rejected": posterior.rejected - rejected}
+    converged = chain.converged and reached >= ess
+    return Fit(posterior, samples, np.ones(len(points)), loglikes, best, converged, reached, notes)

@@ -1,0 +1,91 @@
+"""The files that hold a fit: its summary, GetDist chains, median history, and inputs for MontePython."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.storage import atomic, write_columns, write_json, write_text
+from eor_gp.reionization.history import History
+
+from .fit import Fit
+from .labels import chain_name, label
+from .param_file import format_param
+
+HISTORY_DRAWS = 4000
+_NATURAL_RANGES = {"Q_HI": (0.0, 1.0), "z_reio": (0.0, np.inf), "z_end": (0.0, np.inf)}
+
+
+def ranges(fit: Fit) -> dict[str, tuple[float | None, float | None]]:
+    """The hard edges of each parameter, which a density estimate must not smooth across."""
+    edges = _NATURAL_RANGES | {p.name: (p.lower, p.upper) for p in fit.posterior.run.varied}
+    bounds = {name: edges.get(name, (-np.inf, np.inf)) for name in fit.samples}
+    return {
+        name: (low if low > -np.inf else None, high if high < np.inf else None)
+        for name, (low, high) in bounds.items()
+    }
+
+
+def write_chain(fit: Fit, root: Path) -> None:
+    """GetDist's plain format: `root`.txt, .paramnames and .ranges."""
+    chi2 = {f"chi2_{name}": -2 * values for name, values in fit.loglikes.items()}
+    labels = {name: label(name) for name in fit.samples}
+    labels |= {name: rf"\chi^2_{{{label(name.removeprefix('chi2_'))}}}" for name in chi2}
+    names = [
+        f"{chain_name(name)}{'*' * (name not in fit.posterior.names)}\t{text}\n"
+        for name, text in labels.items()
+    ]
+    write_text(root.with_suffix(".paramnames"), "".join(names))
+    edges = [
+        f"{chain_name(name)} {low} {high}\n".replace(" None", " N")
+        for name, (low, high) in ranges(fit).items()
+    ]
+    write_text(root.with_suffix(".ranges"), "".join(edges))
+    with atomic(root.with_suffix(".txt")) as scratch:
+        table = [fit.weights, sum(chi2.values()) / 2, *fit.samples.values(), *chi2.values()]
+        np.savetxt(scratch, np.column_stack(table), fmt="%.8g")
+
+
+def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
+    """Histories drawn from the posterior, or None if no likelihood of the run looks at one."""
+    posterior = fit.posterior
+    if posterior.theory.model is None or not (posterior.needs.history or posterior.needs.l_max):
+        return None
+    return posterior.predict(fit.draws(draws))[0].history
+
+
+def write_median_history(history: History, path: Path) -> None:
+    z = np.linspace(0, history.z_top, round(history.z_top / 0.025) + 1)
+    write_columns(path, {"z": z, "x_e": np.median(history.xe(z), axis=0)})
+
+
+def _write_named_rows(path: Path, names: tuple[str, ...], rows: Array) -> None:
+    with atomic(path) as scratch:
+        np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
+
+
+def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
+    """`stem`.param, centred on the posterior, with its .covmat and .bestfit."""
+    posterior, points = fit.posterior, fit.points
+    covariance = np.atleast_2d(np.cov(points.T, aweights=fit.weights))
+    run, centres = posterior.run, np.average(points, axis=0, weights=fit.weights)
+    for name, centre, step in zip(posterior.names, centres, np.sqrt(np.diag(covariance)), strict=True):
+        start = round(float(centre), 2 - int(np.floor(np.log10(step))))
+        run = run.with_parameter(name, start=start, step=float(f"{step:.2g}"))
+    mocks = {name: {**run.likelihoods[name], "fiducial": values} for name, values in posterior.mocks.items()}
+    run = replace(run, likelihoods={**run.likelihoods, **mocks})
+    _write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
+    _write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
+    write_text(stem.with_suffix(".param"), format_param(run, heading, stem.with_suffix(".covmat").name))
+
+
+def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
+    """Write the chain, xe.txt where there is a history, and last the summary, which is returned."""
+    write_chain(fit, folder / "chain")
+    if history := posterior_history(fit):
+        write_median_history(history, folder / "xe.txt")
+    summary = fit.summary()
+    write_json(folder / "summary.json", summary)
+    return summary

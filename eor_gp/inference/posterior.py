@@ -1,0 +1,187 @@
+"""A run made ready: its likelihoods with their data or mocks, its theory, and the checks on the set-up."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eor_gp.base.arrays import Array, Values
+from eor_gp.base.errors import InputError, suggest
+from eor_gp.likelihoods.base import Likelihood, Mockable
+from eor_gp.likelihoods.prior import Prior, with_priors
+from eor_gp.likelihoods.registry import PREFIX, build_likelihood, find_likelihood, shipped_likelihoods
+from eor_gp.theory.names import MODEL_PARAMETERS, choose_model
+from eor_gp.theory.pipeline import Prediction, Theory
+from eor_gp.theory.spectra import Needs
+
+from .run import Run
+from .sampler import Box
+
+BATCH = 256  # samples evaluated together, few enough to stay in the processor's cache
+
+
+class Posterior:
+    """ln posterior of batches of points, whose columns are the run's varied parameters.
+
+    With `host`, the run belongs to another sampler, which sees to the likelihoods and nuisance
+    parameters that are not the pack's. A wrong set-up raises InputError here, before any sampling.
+    """
+
+    def __init__(self, run: Run, *, host: bool = False) -> None:
+        self.run, self.names = run, tuple(parameter.name for parameter in run.varied)
+        self.box = Box(
+            *(np.array([getattr(p, key) for p in run.varied]) for key in ("start", "step", "lower", "upper"))
+        )
+        self.evaluated = self.rejected = 0
+        with run.located(), np.errstate(all="ignore"):
+            self.likelihoods = _likelihoods(run, host)
+            self.declared = {
+                n: known for each in self.likelihoods.values() for n, known in each.nuisance.items()
+            }
+            self._check_roles(host)
+
+            cosmo = [name for name in self.names if name in run.starts("cosmo")]
+            fixed = {
+                name: value
+                for name, value in {**run.settings, **run.starts("cosmo")}.items()
+                if name not in cosmo
+            }
+            self._adopt_priors(fixed, cosmo)
+            derived = Needs(derived=frozenset(p.name for p in run.parameters if p.role == "derived"))
+            self.needs = reduce(or_, (each.needs for each in self.likelihoods.values()), derived)
+            self.theory = Theory(fixed, cosmo, self.needs)
+            self._columns = [self.names.index(name) for name in cosmo]
+            self._central = {name: known.default for name, known in self.declared.items()} | run.starts(
+                "nuisance"
+            )
+            self._check_domains()
+
+            self.mocks: dict[str, dict[str, float]] = {}  # the parameter values behind each mock
+            self._fiducials: dict[str, Prediction] = {}
+            self._check_start()
+            for name, likelihood in self.likelihoods.items():
+                if isinstance(likelihood, Mockable) and likelihood.is_mock:
+                    self.make_mock(name)
+
+    def _check_roles(self, host: bool) -> None:
+        for p in self.run.parameters:
+            if p.role == "nuisance" and p.name in MODEL_PARAMETERS:
+                problem = "sets the history, so its role must be 'cosmo', not 'nuisance'."
+            elif p.role == "cosmo" and p.name in self.declared:
+                problem = "belongs to a likelihood, so its role must be 'nuisance', not 'cosmo'."
+            elif not host and p.role == "nuisance" and p.step and p.name not in self.declared:
+                hint = suggest(p.name, self.declared) if self.declared else ""
+                problem = f"is used by no likelihood of this run. {hint}"
+            elif not host and p.role == "derived_lkl":
+                problem = "is derived by a likelihood that needs MontePython."
+            else:
+                continue
+            raise InputError(f"{p.name!r} {problem}".strip(), name=p.name)
+
+    def _adopt_priors(self, fixed: Mapping[str, Any], cosmo: list[str]) -> None:
+        model = choose_model(fixed, [*fixed, *cosmo])
+        if isinstance(prior := self.likelihoods.get(Prior.name), Prior):
+            prior.adopt(model, self.declared, self.names)
+        elif lacking := with_priors(model, self.declared, self.names):
+            message = f"{lacking[0]!r} has a prior that is not flat. Add 'eor_prior' to the likelihoods."
+            raise InputError(message, name="data.experiments")
+
+    def _check_domains(self) -> None:
+        known = self.theory.model.parameters if self.theory.model else {}
+        for p in self.run.parameters:
+            if p.name in known and p.role == "cosmo":
+                low, high = known[p.name].domain
+                for value in (
+                    p.start,
+                    *(bound for bound in (p.lower, p.upper) if p.step and np.isfinite(bound)),
+                ):
+                    if not low <= value <= high:
+                        message = f"{p.name!r} is defined from {low:.4g} to {high:.4g}, not at {value:g}."
+                        raise InputError(message, name=p.name)
+
+    def _check_start(self) -> None:
+        """Let CLASS, if it is in the loop, object to a name now."""
+        if not np.isfinite(self.predict(self.box.start)[0].background.ln_hubble).all():
+            raise InputError(
+                f"The cosmology at the starting values is impossible. {self.theory.exact.failure}"
+            )
+
+    def make_mock(self, name: str, rng: np.random.Generator | None = None) -> None:
+        """Make a likelihood fit its own prediction, from exact CLASS, at its fiducial values."""
+        likelihood = self.likelihoods[name]
+        assert isinstance(likelihood, Mockable)
+        central = self.run.starts("cosmo") | self._central
+        known = {*central, *(self.theory.model.parameters if self.theory.model else ())}
+        for wrong in likelihood.fiducial.keys() - known:
+            message = (
+                f"{name}.fiducial names {wrong!r}, which this run does not have. {suggest(wrong, known)}"
+            )
+            raise InputError(message, name=f"{name}.fiducial")
+        self.mocks[name] = values = central | likelihood.fiducial
+        cosmo = {key: value for key, value in values.items() if key not in self._central}
+        if repr(cosmo) not in self._fiducials:
+            self._fiducials[repr(cosmo)] = Theory({**self.run.settings, **cosmo}, (), self.needs).predict()
+        if not (prediction := self._fiducials[repr(cosmo)]).possible().all():
+            raise InputError(
+                f"No mock can be made for {name}: its fiducial values are impossible.", name=name
+            )
+        likelihood.simulate(prediction, {key: np.array([values[key]]) for key in self._central}, rng)
+
+    def nuisance(self, values: Mapping[str, ArrayLike]) -> Values:
+        """Every nuisance parameter: from `values` if it is there, and otherwise its central value."""
+        return {name: np.atleast_1d(values.get(name, central)) for name, central in self._central.items()}
+
+    def predict(self, points: ArrayLike) -> tuple[Prediction, Values]:
+        """The prediction and the nuisance parameters for (samples, varied) `points`."""
+        points = np.array(points, dtype=float, ndmin=2)
+        varied = {name: points[:, self.names.index(name)] for name in self._central if name in self.names}
+        return self.theory.predict(points[:, self._columns]), self.nuisance(varied)
+
+    def evaluate(self, points: ArrayLike, derived: tuple[str, ...] = ()) -> dict[str, Array]:
+        """ln L of each likelihood, and each of the `derived` parameters, at every point."""
+        points = np.array(points, dtype=float, ndmin=2)
+        results: dict[str, Array] = {name: np.empty(len(points)) for name in (*self.likelihoods, *derived)}
+        with np.errstate(all="ignore"):
+            for first in range(0, len(points), BATCH):
+                rows = slice(first, first + BATCH)
+                prediction, nuisance = self.predict(points[rows])
+                for name, likelihood in self.likelihoods.items():
+                    results[name][rows] = likelihood.loglike(prediction, nuisance)
+                for name in derived:
+                    results[name][rows] = prediction.derived(name)
+        return results
+
+    def __call__(self, points: ArrayLike) -> Array:
+        """-inf outside the bounds, and at an impossible point, which is counted in `rejected`."""
+        points = np.array(points, dtype=float, ndmin=2)
+        inside = np.all((points >= self.box.lower) & (points <= self.box.upper), axis=1)
+        total = np.full(len(points), -np.inf)
+        total[inside] = sum(self.evaluate(points[inside]).values())
+        impossible = ~(total < np.inf)
+        self.evaluated, self.rejected = self.evaluated + len(points), self.rejected + int(impossible.sum())
+        total[impossible] = -np.inf
+        return total
+
+
+def _likelihoods(run: Run, host: bool) -> dict[str, Likelihood]:
+    built = {}
+    for name, options in run.likelihoods.items():
+        if kind := find_likelihood(name):
+            built[name] = build_likelihood(kind, options)
+        elif name.lower().startswith(PREFIX[:3]) and not host:
+            raise InputError(
+                f"There is no likelihood {name!r}. {suggest(name, shipped_likelihoods())}", name=name
+            )
+        elif not host:
+            message = f"{name!r} is not a likelihood of eor-gp, so this run needs MontePython."
+            raise InputError(f"{message} See `eor-gp montepython-setup --help`.", name=name)
+    for name, likelihood in built.items():
+        for pattern, reason in likelihood.conflicts.items():
+            for other in run.likelihoods:
+                if fnmatch(other, pattern):
+                    raise InputError(f"{name} cannot be run with {other}: {reason}.", name=name)
+    return built

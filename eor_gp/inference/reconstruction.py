@@ -1,0 +1,81 @@
+"""The run that reconstructs a history from UV densities, ionized fractions and an optical depth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eor_gp.base.errors import InputError, suggest
+from eor_gp.reionization.models import MODELS, Galaxies
+
+from .fit import Fit, fit, statistics
+from .posterior import Posterior
+from .run import Parameter, Run
+
+HISTORY_PARAMETERS = ("tau_reio", "z_reio", "delta_z", "z_end")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """Data sets are names or files. None, or "none", leaves one out."""
+
+    uv: str | Path = "uv17_a"
+    qhii: str | Path | None = "qhii_paper"
+    tau: str | Path | None = "paper_prior"
+    model: str = "gp"
+    clumping: float | None = None  # fixes C_HII
+    m_trunc: float | None = None
+
+
+def model_run(model: str, likelihoods: Mapping[str, Mapping[str, Any]], fixed: Mapping[str, float]) -> Run:
+    """A run that varies a model's parameters, other than the `fixed` ones, over their default priors."""
+    known = MODELS[model].parameters
+    for name in fixed.keys() - known.keys():
+        raise InputError(f"The {model} model has no parameter {name!r}.")
+    parameters = [
+        Parameter(name, fixed[name])
+        if name in fixed
+        else Parameter(name, p.default, p.lower, p.upper, p.step)
+        for name, p in known.items()
+    ]
+    parameters += [Parameter(name, role="derived") for name in HISTORY_PARAMETERS if name not in known]
+    prior: dict[str, dict[str, Any]] = {"eor_prior": {}} if any(p.unit_normal for p in known.values()) else {}
+    return Run(tuple(parameters), {"reio_model": model}, {**likelihoods, **prior}).anchored(Path.cwd())
+
+
+def fit_uv_curve(options: Mapping[str, Any], seed: int) -> Fit:
+    """The GP's mean and kernel, sampled together on UV data alone. `options` are eor_uv's."""
+    known = MODELS["gp"].parameters
+    run = model_run(
+        "gp", {"eor_uv": options}, {name: known[name].default for name in ("log10_fesc_xi", "C_HII")}
+    )
+    parameters = (*(p for p in run.parameters if not p.is_derived), Parameter("log10_rho_z1", role="derived"))
+    return fit(Posterior(Run(parameters, run.settings, run.likelihoods)), seed=seed)
+
+
+def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
+    """For `nodes`, this first fits the GP to the UV data, and holds its mean and length at their medians."""
+    if (name := choices.model.lower()) not in MODELS:
+        raise InputError(f"Unknown model {choices.model!r}. {suggest(name, MODELS)}")
+    model = MODELS[name]
+    sets = {
+        "eor_uv": choices.uv if isinstance(model, Galaxies) else None,
+        "eor_qhii": choices.qhii,
+        "eor_tau": choices.tau,
+    }
+    likelihoods: dict[str, dict[str, Any]] = {
+        key: {"dataset": str(value)} for key, value in sets.items() if str(value).lower() != "none"
+    }
+    if ("eor_uv" not in likelihoods) if isinstance(model, Galaxies) else not likelihoods:
+        raise InputError(
+            f"The {name} model has no data to fit. It needs {'UV data' if name != 'tanh' else 'Q_HII or tau'}."
+        )
+    if choices.m_trunc is not None and "eor_uv" in likelihoods:
+        likelihoods["eor_uv"]["m_trunc"] = choices.m_trunc
+    fixed = {} if choices.clumping is None else {"C_HII": choices.clumping}
+    if model.held:
+        curve = fit_uv_curve(likelihoods["eor_uv"], seed)
+        fixed |= {
+            key: round(statistics(curve.samples[key], curve.weights)["median"], 3) for key in model.held
+        }
+    return model_run(name, likelihoods, fixed)

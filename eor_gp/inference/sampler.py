@@ -1,0 +1,215 @@
+"""Vectorised emcee that tunes itself and runs until it has converged.
+
+Walkers are annealed from their starting distribution to the posterior. Rounds of growing length follow,
+each with a proposal fitted to the round before and frozen. The first round that passes the convergence
+test is the chain; all else is burn-in.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import emcee
+import numpy as np
+from scipy.special import ndtr, ndtri
+from threadpoolctl import threadpool_limits
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.errors import InputError
+from eor_gp.base.progress import progress
+from eor_gp.base.storage import read_arrays, write_arrays
+
+from .convergence import MIN_LENGTH, autocorrelation_times, halves_agree
+from .mixture import Mixture, MixtureMove
+
+LogDensity = Callable[[Array], Array]
+_BLOCKS = 10  # a round can be resumed after each
+_KEPT_STEPS = 200  # of a round, evenly spaced
+_SAVE_INTERVAL = 5.0  # s
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """Flat priors, and a starting distribution. Parameters bounded on both sides are sampled as probits."""
+
+    start: Array
+    step: Array
+    lower: Array
+    upper: Array
+
+    def physical(self, free: Array) -> tuple[Array, Array]:
+        """The points that `free` stands for, and the log of the map's Jacobian."""
+        bounded, points = np.isfinite(self.upper - self.lower), free.copy()
+        points[..., bounded] = self.lower[bounded] + (self.upper - self.lower)[bounded] * ndtr(
+            free[..., bounded]
+        )
+        return points, -0.5 * np.sum(free[..., bounded] ** 2, axis=-1)
+
+    def free(self, points: Array) -> Array:
+        bounded, free = np.isfinite(self.upper - self.lower), points.copy()
+        share = (points[..., bounded] - self.lower[bounded]) / (self.upper - self.lower)[bounded]
+        free[..., bounded] = ndtri(np.clip(share, 1e-12, 1 - 1e-12))
+        return free
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """From the normal distribution of `start` and `step`, inside the bounds."""
+        low, high = (ndtr((bound - self.start) / self.step) for bound in (self.lower, self.upper))
+        return self.start + self.step * ndtri(rng.uniform(low, high, (count, len(self.start))))
+
+    def ln_start(self, points: Array) -> Array:
+        return -0.5 * np.sum(((points - self.start) / self.step) ** 2, axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    points: Array  # (steps, walkers, parameters), thinned
+    converged: bool
+    evaluations: int
+
+
+def _advance(
+    target: LogDensity, walkers: Array, move: MixtureMove, kept: int, thin: int
+) -> tuple[Array, Array]:
+    """`kept` positions of each walker, `thin` steps apart, and their log densities."""
+    sampler = emcee.EnsembleSampler(*walkers.shape, target, moves=move, vectorize=True)
+    sampler.run_mcmc(walkers, kept, thin_by=thin, skip_initial_state_check=True)
+    return sampler.get_chain(), sampler.get_log_prob()
+
+
+def _tempered(log_posterior: LogDensity, box: Box, beta: float) -> LogDensity:
+    def target(free: Array) -> Array:
+        points, jacobian = box.physical(free)
+        return (
+            jacobian + beta * log_posterior(points) + ((1 - beta) * box.ln_start(points) if beta < 1 else 0.0)
+        )
+
+    return target
+
+
+def _first_walkers(log_posterior: LogDensity, box: Box, count: int, rng: np.random.Generator) -> Array:
+    found = np.empty((0, len(box.start)))
+    for _ in range(40):
+        points = box.draw(count, rng)
+        found = np.vstack([found, points[np.isfinite(log_posterior(points))]])
+        if len(found) >= count:
+            return box.free(found[:count])
+    raise InputError(
+        f"Only {len(found)} of {40 * count} points around the starting values are possible. "
+        "Check the starting values and their steps."
+    )
+
+
+def _anneal(
+    log_posterior: LogDensity, box: Box, count: int, rng: np.random.Generator
+) -> tuple[Array, float, int]:
+    """Walkers near the posterior, a step length that suits it, and the number of evaluations spent."""
+    walkers, beta, step, stages = _first_walkers(log_posterior, box, count, rng), 0.0, 0.5, 0
+    recent = walkers
+    with progress("Finding the posterior") as report:
+        while beta < 1 and (stages := stages + 1) <= 500:
+            points = box.physical(recent)[0]
+            gain = log_posterior(points) - box.ln_start(points)
+            rises = (1 - beta) * np.geomspace(1, 1e-14, 160)[:, None]
+            weights = np.exp(rises * (gain - gain.max()))
+            best = np.argmax(weights.sum(axis=1) ** 2 / np.sum(weights**2, axis=1) > 0.4 * len(gain))
+            beta = 1.0 if best == 0 else beta + rises[best, 0]
+            recent = rng.choice(recent, 4 * len(recent), p=weights[best] / weights[best].sum())
+            move = MixtureMove(Mixture.fit(recent, 0, 0), step, rng)
+            kept = _advance(_tempered(log_posterior, box, beta), recent[:count], move, 3, 4)[0]
+            recent, walkers, step = kept.reshape(-1, kept.shape[2]), kept[-1], move.tuned_step()
+            report(beta**0.25)
+    return walkers, step, 16 * stages * count
+
+
+def _next_round(state: dict[str, Array], times: Array, rng: np.random.Generator) -> dict[str, Array]:
+    """Fit a proposal to the round just finished, and choose the next one's length."""
+    chain, log_prob, length = state["chain"], state["log_prob"], int(state["length"])
+    late, walkers = slice(len(chain) // 4, None), chain[-1].copy()
+    level, dimensions = log_prob[late].mean(axis=0), chain.shape[2]
+    lost = level < np.median(level) - 15 - 4 * np.sqrt(dimensions)  # on a ledge far below the others
+    walkers[lost] = rng.choice(walkers[~lost], lost.sum())
+
+    samples = chain[late, ~lost].reshape(-1, dimensions)
+    effective = min(len(samples), 0.75 * length * len(walkers) / float(np.median(times)))
+    samples = rng.choice(samples, int(min(len(samples), max(3 * effective, 2000), 20_000)), replace=False)
+    mixture = Mixture.fit(samples, min(effective, len(samples)), int(rng.integers(2**31)))
+    wanted = max(1.3 * MIN_LENGTH * times.max(), 1.2 * float(state["ess"]) * times.max() / len(walkers))
+    return {
+        **state,
+        **vars(mixture),
+        "walkers": walkers,
+        "length": np.array(np.clip(wanted, 1.25 * length, 2 * length)),
+        "round": state["round"] + 1,
+        "chain": chain[:0],
+        "log_prob": log_prob[:0],
+    }
+
+
+def sample(
+    log_posterior: LogDensity,
+    box: Box,
+    *,
+    seed: int,
+    ess: float = 2000,
+    max_steps: int = 40_000,
+    walkers: int = 256,
+    checkpoint: Path | None = None,
+) -> Chain:
+    """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
+
+    A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
+    """
+    count, target = max(walkers, 6 * len(box.start)), _tempered(log_posterior, box, 1.0)
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        if checkpoint and checkpoint.exists():
+            state = read_arrays(checkpoint)[0]
+        else:
+            first, step, spent = _anneal(log_posterior, box, count, np.random.default_rng([seed, 0]))
+            state = {**vars(Mixture.fit(first, 0, 0)), "walkers": first, "chain": np.empty((0, *first.shape))}
+            state["log_prob"] = np.empty((0, count))
+            numbers = {"step": step, "evaluations": spent, "length": 40, "round": 1, "steps": 0}
+            state |= {name: np.array(value) for name, value in numbers.items()}
+        state["ess"], saved = np.array(ess), 0.0
+
+        with progress("Sampling") as report:
+            note = "tuning"
+            while True:
+                thin = -(-int(state["length"]) // _KEPT_STEPS)
+                kept = -(-int(state["length"]) // (thin * _BLOCKS))
+                mixture = Mixture(state["weights"], state["means"], state["factors"])
+                tuned = float(state["step"])
+                for block in range(len(state["chain"]) // kept, _BLOCKS):
+                    rng = np.random.default_rng([seed, int(state["round"]), block + 1])
+                    move = MixtureMove(mixture, tuned, rng)
+                    chain, log_prob = _advance(target, state["walkers"], move, kept, thin)
+                    state |= {
+                        "walkers": chain[-1],
+                        "chain": np.concatenate([state["chain"], chain]),
+                        "log_prob": np.concatenate([state["log_prob"], log_prob]),
+                        "next_step": np.array(move.tuned_step()),
+                        "steps": state["steps"] + kept * thin,
+                        "evaluations": state["evaluations"] + kept * thin * count,
+                    }
+                    report((block + 1) / _BLOCKS, f"round {state['round']}: {note}")
+                    if checkpoint and (time.monotonic() > saved + _SAVE_INTERVAL):
+                        write_arrays(checkpoint, state, {"seed": seed})
+                        saved = time.monotonic()
+
+                points, length = box.physical(state["chain"])[0], thin * len(state["chain"])
+                times = thin * autocorrelation_times(np.dstack([points, state["log_prob"]]))
+                reached = length * count / times.max()
+                converged = (
+                    length >= MIN_LENGTH * times.max()
+                    and reached >= 1.1 * ess
+                    and halves_agree(points, times / thin)
+                )
+                if converged or state["steps"] >= max_steps:
+                    if checkpoint:
+                        write_arrays(checkpoint, state, {"seed": seed})
+                    skip = max(1, int(times.max() / (3 * thin))) if converged else 1
+                    return Chain(points[::-skip][::-1], bool(converged), int(state["evaluations"]))
+                note = f"autocorrelation time {times.max():.0f}, last round {reached:.0f} effective samples"
+                state = _next_round(state, times, np.random.default_rng([seed, int(state["round"])]))
+                state["step"] = state["next_step"]
+                state["length"] = np.minimum(state["length"], max(max_steps - int(state["steps"]), length))

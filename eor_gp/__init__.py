@@ -5,7 +5,22 @@ from typing import Any
 
 # Public names load on first use, so that `eor-gp --help` waits for no numerical library.
 _HOMES = {
+    "Class": "adapters.classy",
+    "CosmoComputationError": "adapters.classy",
+    "CosmoSevereError": "adapters.classy",
     "InputError": "base.errors",
+    "Needs": "theory.spectra",
+    "Posterior": "inference.posterior",
+    "Theory": "theory.pipeline",
+    "cobaya_input": "commands.hosts",
+    "data_sets": "commands.uv_density",
+    "history": "commands.history",
+    "mock": "commands.mock",
+    "montepython_setup": "commands.hosts",
+    "read_param": "inference.param_file",
+    "reconstruct": "commands.reconstruct",
+    "run": "commands.run",
+    "uv_density": "commands.uv_density",
 }
 __all__ = sorted(_HOMES)
 

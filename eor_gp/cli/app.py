@@ -1,7 +1,7 @@
 """The application that the commands join, and the options they share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,3 +22,8 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
 Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI job instead.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the defaults of the others stand in one place."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,45 @@
+"""Commands that prepare other samplers."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import eor_gp
+
+from .app import Output, ParamFile, app
+
+
+@app.command()
+def montepython_setup(
+    montepython: Annotated[Path, typer.Argument(metavar="MONTEPYTHON_DIR", help="MontePython's top folder.")],
+    output: Output,
+    likelihood: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Add a likelihood of your own.")
+    ] = None,
+) -> None:
+    """Write a folder from which an unmodified MontePython runs the pack."""
+    for file in eor_gp.montepython_setup(montepython, output, likelihood or ()):
+        print(f"Kept {file}, which differs from the shipped one. Delete it to get that.")
+    script, conf, param = (
+        montepython / "montepython/MontePython.py",
+        output / "default.conf",
+        output / "input/reconstruction.param",
+    )
+    print("Now, for example:")
+    print(
+        shlex.join(
+            map(str, ["python", script, "run", "--conf", conf, "-p", param, "-o", "chains", "--silent"])
+        )
+    )
+
+
+@app.command()
+def cobaya_input(
+    param: ParamFile,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The YAML file.")],
+) -> None:
+    """Translate a .param file for cobaya-run."""
+    eor_gp.cobaya_input(param, output)
+    print(f"Now, for example:\n{shlex.join(['cobaya-run', str(output), '-o', 'chains/run'])}")

@@ -1,0 +1,35 @@
+"""`eor-gp reconstruct`: from measurements to a history, and through CLASS."""
+
+from pathlib import Path
+from typing import Any
+
+from eor_gp.base.progress import progress
+from eor_gp.base.storage import write_json
+from eor_gp.figures.fit import draw_fit
+from eor_gp.inference.fit import ESS, MAX_STEPS
+from eor_gp.inference.outputs import write_fit, write_montepython_inputs
+from eor_gp.inference.reconstruction import Choices, reconstruction_run
+
+from .history import L_MAX, write_spectra
+from .run import fitted
+
+
+def reconstruct(
+    output: Path | str, *, seed: int = 0, ess: float = ESS, max_steps: int = MAX_STEPS, **choices: Any
+) -> dict[str, Any]:
+    """Fit a model to the data, write all results in `output`, and return the summary.
+
+    `choices` are the fields of `Choices`: uv, qhii, tau, model, clumping and m_trunc.
+    """
+    folder = Path(output)
+    with fitted(
+        reconstruction_run(Choices(**choices), seed), folder, seed=seed, ess=ess, max_steps=max_steps
+    ) as result:
+        summary = write_fit(result, folder)
+        write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
+        with progress("Drawing figures"):
+            draw_fit(result, folder)
+        table = {"reio_table_file": str(folder / "xe.txt")}
+        summary["class_tau_reio"] = write_spectra(table, {}, folder, "median history", L_MAX)
+        write_json(folder / "summary.json", summary)
+    return summary

@@ -1,0 +1,43 @@
+"""`eor-gp run`: a .param file on the built-in engine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from eor_gp.base.progress import progress
+from eor_gp.base.storage import claimed
+from eor_gp.figures.fit import draw_fit
+from eor_gp.inference.fit import ESS, MAX_STEPS, Fit, fit
+from eor_gp.inference.outputs import write_fit
+from eor_gp.inference.param_file import read_param
+from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.run import Run
+
+Param = Run | Path | str
+
+
+def as_run(param: Param) -> Run:
+    return param if isinstance(param, Run) else read_param(param)
+
+
+@contextmanager
+def fitted(
+    description: Run, folder: Path, *, seed: int, ess: float = ESS, max_steps: int = MAX_STEPS
+) -> Iterator[Fit]:
+    """Sample a run in `folder`, or resume it there, and hold the folder while its results are written."""
+    posterior = Posterior(description)
+    with claimed(folder, description.identity() | {"seed": seed}):
+        yield fit(posterior, seed=seed, ess=ess, max_steps=max_steps, checkpoint=folder / "checkpoint.npz")
+
+
+def run(
+    param: Param, output: Path | str, *, seed: int = 0, ess: float = ESS, max_steps: int = MAX_STEPS
+) -> dict[str, Any]:
+    """Sample a run, write its chain, summary and figures in `output`, and return the summary."""
+    folder = Path(output)
+    with fitted(as_run(param), folder, seed=seed, ess=ess, max_steps=max_steps) as result:
+        summary = write_fit(result, folder)
+        with progress("Drawing figures"):
+            draw_fit(result, folder)
+    return summary

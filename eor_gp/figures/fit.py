@@ -1,0 +1,27 @@
+"""The figures that every fit gets."""
+
+from pathlib import Path
+
+from eor_gp.inference.fit import Fit
+from eor_gp.reionization.models import Galaxies
+
+from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
+from .triangle import MAX_PANELS, draw_triangle
+
+
+def draw_fit(fit: Fit, folder: Path) -> None:
+    posterior, names = fit.posterior, fit.main_parameters
+    model, needs = posterior.theory.model, posterior.needs
+    if len(names) > MAX_PANELS:  # the shape of the UV curve is better seen in its own figure
+        names = [name for name in names if not name.startswith(("uv_", "gp_"))]
+    draw_triangle(
+        {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
+    )
+    if model is None or not (needs.history or needs.sources or needs.l_max):
+        return
+    labelled = {f"{model.name} model: median, 68%, 95%": fit}
+    draw_ionized_fraction(labelled, folder / "ionized_fraction")
+    if isinstance(model, Galaxies):
+        draw_uv_density(labelled, folder / "uv_density")
+    if "eor_saras" in posterior.likelihoods:
+        draw_global_signal(labelled, folder / "global_signal")

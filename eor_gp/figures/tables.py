@@ -1,0 +1,52 @@
+"""Results as text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import floor, isfinite, log10
+from typing import Any
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    """Rows of cells as left-aligned columns."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def rounded(error: float, *values: float) -> list[str]:
+    """`values` to the second significant digit of `error`."""
+    places = 1 - floor(log10(error)) if error > 0 and isfinite(error) else 4
+    if places > 8:
+        return [f"{value:.4g}" for value in values]
+    return [f"{value:.{max(places, 0)}f}" for value in values]
+
+
+def interval(statistics: Mapping[str, float]) -> str:
+    """The median, and the distances to the ends of the 68% interval."""
+    median, low, high = (statistics[key] for key in ("median", "lo68", "hi68"))
+    return "{} +{} -{}".format(*rounded((high - low) / 2, median, high - median, median - low))
+
+
+def format_summary(summary: Mapping[str, Any]) -> str:
+    """What a sampling command prints."""
+    rows = [("parameter", "median, 68%", "95%")]
+    for name in summary["main_parameters"]:
+        found = summary["parameters"][name]
+        limits = rounded((found["hi68"] - found["lo68"]) / 2, found["lo95"], found["hi95"])
+        rows.append((name, interval(found), " to ".join(limits)))
+    fits = [("likelihood", "data", "points", "chi2 at best fit", "posterior mean")]
+    for name, chi2 in summary["chi2"].items():
+        data = summary["data"][name]
+        fits.append(
+            (
+                name,
+                data["name"],
+                str(data["points"] or ""),
+                f"{chi2:.2f}",
+                f"{summary['chi2_mean'][name]:.2f}",
+            )
+        )
+    verdict = "Converged" if summary["converged"] else "NOT CONVERGED: do not use these numbers"
+    ending = [
+        f"{verdict}. Effective samples: {summary['ess']:.0f}. Impossible points rejected: {summary['rejected']}."
+    ]
+    return "\n\n".join([aligned(rows), aligned(fits), "\n".join([*summary["remarks"], *ending])])

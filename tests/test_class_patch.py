@@ -12,6 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
+from eor_gp.base.cosmology import Z_MAX, analytic_background
+from eor_gp.reionization.history_file import HistoryTable
+from eor_gp.reionization.tabulated import tabulated_history
+
 LOW_L = {"output": "tCl,pCl", "l_max_scalars": 100}
 Z = np.linspace(0, 30, 20_001)
 

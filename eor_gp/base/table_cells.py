@@ -3,12 +3,14 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 _DIGITS = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)"
-# 1e-3, Fortran's 1D-03 and 1.0-100, and 1x10^-3.
-_EXPONENT = r"(?:[ed]|\s*(?:[x\u00d7*]|\\times)\s*10\^|(?=[-+][0-9]{3}$))\{?([-+]?[0-9]+)\}?"
+# 1e-3, 1D-03 and 1x10^-3.
+_EXPONENT = r"(?:[ed]|\s*(?:[x\u00d7*]|\\times)\s*10\^)\{?([-+]?[0-9]+)\}?"
 _NUMBER = re.compile(rf"([-+]?{_DIGITS})(?:{_EXPONENT})?\s*(%?)", re.IGNORECASE)
+_NO_LETTER = re.compile(r"([-+]?[0-9]?\.[0-9]+)([-+][0-9]{3})()")  # Fortran writes 1.0E-100 as 1.0-100
 _SIZE = rf"{_DIGITS}(?:[eEdD][-+]?[0-9]+)?%?"
 _WITH_ERRORS = re.compile(rf"([-+]?{_SIZE})(?:\u00b1({_SIZE})|([-+]{_SIZE})/?([-+]{_SIZE})|([-+]{_SIZE}))")
 PLUS_MINUS = r"\u00b1|\+/?-|\\pm"
@@ -45,7 +47,7 @@ def is_blank(cell: str) -> bool:
 
 def parse_number(cell: str, unit: float = 1.0) -> float | None:
     """The finite number in `cell`, times `unit` unless it has a percent sign of its own; otherwise None."""
-    match = _NUMBER.fullmatch(cell.strip("$"))
+    match = _NUMBER.fullmatch(cell.strip("$")) or _NO_LETTER.fullmatch(cell)
     if not match:
         return None
     digits, exponent, percent = match.groups()
@@ -88,17 +90,18 @@ _SPELLINGS = (
 )
 
 
+@lru_cache(maxsize=4096)
 def squeeze(title: str) -> str:
     """A title in lower-case letters and digits alone, so that `x_{\\rm HI}` and `XHI` are both `xhi`."""
     text = unicodedata.normalize("NFKC", title).lower().strip()
     for pattern, spelling in _SPELLINGS:
-        text = re.sub(pattern, spelling, text)  # type: ignore[call-overload]
+        text = re.sub(pattern, spelling, text)
     return text
 
 
 def title_key(title: str, known: str) -> str:
     """The squeezed title, less a closing unit such as `[dex]` unless the pattern `known` expects it."""
-    for text in (title, re.sub(r"\s*\[[^[]*$", "", title), re.split(r"[(\[/]", title)[0]):
+    for text in (title, re.split(r"[\[/]", title)[0], re.split(r"[(\[/]", title)[0]):
         if re.fullmatch(known, key := squeeze(text)):
             return key
     return squeeze(title)

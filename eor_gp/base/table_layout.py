@@ -11,13 +11,19 @@ from .table_cells import PLUS_MINUS, is_blank, parse_quoted, title_key
 
 _SEPARATORS = "\t;|&,"  # in order of preference; runs of spaces come last
 _SAMPLE = 40  # rows that settle the separator and the columns of numbers
-_PREAMBLE = 2000  # lines searched for the header
-_COMMENT = re.compile(r'[\s"]*(?:#(?!N/A)|%|!|//)+')
+_PREAMBLE = 300  # lines searched for the header
+_HASH = r"#(?!N/A|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL)!|NAME\?)"  # a spreadsheet's error value is no comment
+_COMMENT = re.compile(rf'[\s"]*(?:{_HASH}|%|!|//)+')
 _EMPTY = re.compile(r'(?:[-=+:_\s,;|&"]|\\(?:hline|\w+rule|begin.*|end.*))*|"?sep=."?', re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"[-+]?[0-9.]+(?:[eEdD][-+]?[0-9]+)?(?:,[0-9]+)?[\s,;|&]+[-+]?\.?[0-9]")
+_QUOTED_BREAK = re.compile(
+    r'(?m)^[^#"\n]*(?:"[^"\n]*"[^"\n]*)*(?<![^,;\t\n])"[^"\n]+\n[^"]{0,1000}"(?![^,;\t\n]).*'
+)
+_PROSE = {"and", "are", "against", "for", "from", "is", "of", "the", "versus", "vs", "vs.", "with"}
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-")
     | dict.fromkeys("\u00a0\u2009\u202f", " ")
+    | {chr(0xFEE0 + code): chr(code) for code in range(33, 127)}  # full-width forms
     | dict.fromkeys("\u201c\u201d", '"')
     | dict.fromkeys("\ufeff\u200b\x1a", "")
 )
@@ -31,7 +37,7 @@ class Row(NamedTuple):
 def _split(text: str, separator: str) -> list[str]:
     """The cells of one line, without a closing comment."""
     if "#" in text:
-        text = re.sub(r'("[^"]*")|\s+#(?:\s.*|[^,;\t]*)$', lambda match: match[1] or "", text)
+        text = re.sub(rf'("[^"]*")|\s{_HASH}(?:\s.*|[^,;\t]*)$', lambda match: match[1] or "", text)
     if separator == " ":
         if re.search(r"[<>\u00b1\\]|\+/?-", text):
             text = re.sub(rf"(?<=[0-9])\s*({PLUS_MINUS})\s*|([<>]=?)\s+", r"\1\2", text)
@@ -100,9 +106,9 @@ def _readings(text: str, separator: str, known: str) -> Iterator[list[str]]:
 def _header(preamble: list[tuple[int, str]], separator: str, widths: set[int], known: str) -> Row | None:
     """The line above the numbers that best names their columns.
 
-    A comment must have one title a column, one of them known. Any other line needs only one of the two.
+    A comment must be no sentence and have one title a column, one of them known. A plain line may have less.
     """
-    best, best_score = None, (False, 0, False)
+    best, best_score = None, (False, False, 0, False)
     for line, text in reversed(preamble):
         plain = not _COMMENT.match(text)
         for titles in _readings(text, separator, known) if len(text) < 5000 else ():
@@ -110,7 +116,9 @@ def _header(preamble: list[tuple[int, str]], separator: str, widths: set[int], k
             fits = len(titles) in widths
             if separator != " " and separator in text:
                 fits = fits or (hits > 1 and (plain or len(titles) > min(widths)))
-            score = (fits and hits > 0, hits, plain)
+            if not plain and _PROSE.intersection(title.lower() for title in titles):
+                continue
+            score = (fits and hits > 0, plain and hits > 1, hits, plain)
             named = (fits and hits) or (
                 plain and (hits > 1 or (fits and all(titles) and not _numbered(titles)))
             )
@@ -154,6 +162,8 @@ def _fitted(row: Row, width: int, separator: str, path: str) -> Row:
 def lay_out(text: str, known: str, path: str) -> tuple[Row | None, list[Row]]:
     """The header, if there is one, and the rows of data, all of one width."""
     text = text if text.isascii() and "\x1a" not in text else text.translate(_TYPOGRAPHY)
+    if '"' in text:  # put a cell with a line break on one line, and keep the numbers of the lines after it
+        text = _QUOTED_BREAK.sub(lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
     lines = [(line, row) for line, row in enumerate(text.split("\n"), 1) if not _EMPTY.fullmatch(row)]
     content = [(line, row) for line, row in lines if not _COMMENT.match(row)]
     sample = [row for _, row in content[:: 1 + len(content) // _SAMPLE]]
@@ -164,17 +174,10 @@ def lay_out(text: str, known: str, path: str) -> tuple[Row | None, list[Row]]:
     if not numbered:
         found = f" Line {content[-1][0]} reads {content[-1][1][:60]!r}." if content else ""
         raise InputError(f"{path}: no rows of numbers.{found}")
-    most = max(map(len, numbered))
-    enough = min(2, most)
-    is_data = (
-        len(places := _numbered(cells)) >= enough
-        and (0 in places or separator != " " or 2 * len(places) >= most + 1)
-        for _, cells in rows
-    )
-    first = next((index for index, found in enumerate(is_data) if found), 0)
-    while len(rows) > first + 1 and not any(
-        re.match(r"[-+<>$.\s]*[0-9]", cell) for cell in _leading(rows[-1], separator)
-    ):
+    counts = Counter(place for places in numbered for place in places)
+    usual = {place for place, count in counts.items() if 2 * count >= max(counts.values())}
+    first = next((i for i, row in enumerate(rows) if 2 * len(_numbered(row.cells) & usual) > len(usual)), 0)
+    while len(rows) > first + 1 and not _may_be_data(rows[-1], usual):
         rows.pop()  # a note under the table
 
     lengths = Counter(len(row.cells) for row in rows[first:])
@@ -186,7 +189,7 @@ def lay_out(text: str, known: str, path: str) -> tuple[Row | None, list[Row]]:
         width = len(header.cells)
         header = _with_units(header, [row for line, row in preamble if line > header.line], separator)
     # A row above the first sound one may be damaged data, which must be reported and not skipped as a title.
-    rows = [row for row in above if _numbered(row.cells) and (header or len(row.cells) == width)] + rows[
+    rows = [row for row in above if _may_be_data(row, usual) and (header or len(row.cells) == width)] + rows[
         first:
     ]
     if separator == "\t" and (packed := _unpadded(header, rows)):
@@ -195,9 +198,10 @@ def lay_out(text: str, known: str, path: str) -> tuple[Row | None, list[Row]]:
     return header, [_fitted(row, width, separator, path) for row in rows]
 
 
-def _leading(row: Row, separator: str) -> list[str]:
-    """The cells of which one starts with a digit in any row of data, even a damaged one."""
-    return row.cells[:2] if separator == " " and len(row.cells) > 2 else row.cells
+def _may_be_data(row: Row, places: set[int]) -> bool:
+    """Whether anything like a number, even a damaged one, stands where the other rows have numbers."""
+    cells = (cell for place, cell in enumerate(row.cells) if place in places)
+    return any(re.match(r"(?i)[-+<>$.\s]*([0-9]|nan$|inf$)", cell) for cell in cells)
 
 
 def _with_units(header: Row, below: list[str], separator: str) -> Row:

@@ -80,7 +80,7 @@ class Column:
         return parts
 
     def _check(self, values: Array, optional: bool) -> None:
-        for row in np.flatnonzero(np.isnan(values)):
+        for row in np.flatnonzero(np.isnan(values)).tolist():
             if title_key(self.cells[row], self.key) == self.key and self.key:
                 raise self.error(row, "repeats the header. Are several tables stacked? Keep one in a file.")
             if not (optional and is_blank(self.cells[row])):
@@ -145,7 +145,7 @@ class Table:
 
 
 def read_table(path: Source, known: Sequence[str], *, max_rows: int = MAX_LINES) -> Table:
-    """Read a text table. `known` are patterns of the titles that the caller understands: they mark the header."""
+    """Read a text table. Its header is found by `known`, the patterns of the titles to expect."""
     text, pattern = read_text(path), "|".join(known)
     if text.count("\n") > min(MAX_LINES, 10 * max_rows):
         raise InputError(f"{path}: more than the limit of {max_rows:,} rows.")

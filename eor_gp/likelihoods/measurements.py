@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from eor_gp.base.table_cells import parse_quoted
 from eor_gp.base.tables import Source
 from eor_gp.reionization.history_file import IONIZED, NEUTRAL
 
-from .measurements_rows import LOG, Measurements, Series, error_titles, read_values, reduced
+from .measurements_columns import LOG, error_titles, read_values, reduced
+from .measurements_rows import Measurements, Series
 from .measurements_sources import (
     Selection,
     cite_key,
@@ -38,6 +40,7 @@ __all__ = [
     "load_tau",
     "load_uv",
     "lya_keys",
+    "qhii_names",
     "tau_keys",
 ]
 
@@ -66,7 +69,7 @@ class QData(Series):
 
 @dataclass(frozen=True, kw_only=True)
 class LyaData:
-    """Amplitude and slope of the linear matter power at `z_star` and `k_star` (s/km), a bivariate Gaussian."""
+    """Amplitude and slope of the linear matter power at `z_star` and `k_star` (s/km), jointly Gaussian."""
 
     name: str
     references: tuple[str, ...]
@@ -80,8 +83,20 @@ class LyaData:
     corr: float
 
 
+def qhii_names() -> list[str]:
+    """The shipped sets that can be fitted, with each alternative swapped into the modern one."""
+    return ["qhii_modern", "qhii_paper", *(f"qhii_modern+{paper}" for paper in _overlaps())]
+
+
+def _overlaps() -> dict[str, list[str]]:
+    """For each alternative paper, the papers of the modern set whose objects it reuses."""
+    table = shipped_table("qhii_alternatives", _QHII_TITLES)
+    rows = zip(table.texts("reference"), table.texts("overlaps"), strict=True)
+    return {cite_key(paper): [cite_key(other) for other in others.split(";")] for paper, others in rows}
+
+
 def load_qhii(source: Source) -> QData:
-    """Ionized fractions from a file, a shipped set, or an edited one such as `qhii_modern+Davies2026-Mason2018`."""
+    """Ionized fractions from a file, a shipped set, or an edit like `qhii_modern+Davies2026`."""
     edited = re.fullmatch(r"(?i)(qhii_modern|qhii_paper)((?:[-+][a-z]+\+?[0-9]*)+)", str(source))
     if edited and not is_file(source, QHII_SETS):
         return _edited(load_qhii(edited[1]), edited[2])
@@ -99,10 +114,9 @@ def load_qhii(source: Source) -> QData:
 
 def _fractions(selection: Selection) -> QData:
     table = selection.table
-    neutral = None if table.find(IONIZED) else table.find(NEUTRAL)
-    column = (
-        neutral or table.find(IONIZED) or table.need("value", "the ionized (Q) or neutral (x_HI) fraction")
-    )
+    neutral = table.find(NEUTRAL)
+    wanted = "the ionized (Q) or neutral (x_HI) fraction"
+    column = table.find(f"{IONIZED}|{NEUTRAL}") or table.need("value", wanted)
     reading = read_values(table, column, NEUTRAL if neutral else f"{IONIZED}|value")
     reading.within(0, 1, "is not a fraction from 0 to 1. If it is a percentage, put [%] in the title.")
     column.refuse(np.fmax(reading.err_lo, reading.err_hi) > 1, "has an error above 1. Is that in percent?")
@@ -111,10 +125,8 @@ def _fractions(selection: Selection) -> QData:
 
 
 def _edited(data: QData, edits: str) -> QData:
-    """Drop each -Paper. Add each +Paper of the alternatives in place of the papers whose objects it reuses."""
-    others = Selection("qhii_alternatives", shipped_table("qhii_alternatives", _QHII_TITLES), True)
-    overlaps = dict(zip(map(cite_key, others.references()), others.table.texts("overlaps"), strict=True))
-    name, replaced_by = data.name, dict[str, str]()
+    """Drop each -Paper. Add each +Paper of the alternatives in place of those whose objects it reuses."""
+    name, overlaps, replaced_by = data.name, _overlaps(), dict[str, str]()
     for sign, paper in re.findall(r"([-+])([A-Za-z]+(?:\+?[0-9]+)?)", edits):
         present = [cite_key(reference) for reference in data.references]
         if sign == "-":
@@ -126,12 +138,12 @@ def _edited(data: QData, edits: str) -> QData:
             )
         else:
             paper = match_name(paper, overlaps, "alternative")
-            replaced = [cite_key(reference) for reference in overlaps[paper].split(";")]
+            replaced = overlaps[paper]
             if rivals := [replaced_by[key] for key in replaced if key in replaced_by]:
                 raise InputError(f"{paper} and {rivals[0]} use the same objects. Swap in one of them.")
             replaced_by |= dict.fromkeys(replaced, paper)
             data = data.without([key in replaced for key in present]).joined(
-                load_qhii(f"{others.name}:{paper}")
+                load_qhii(f"qhii_alternatives:{paper}")
             )
         name += sign + paper
         if not len(data):
@@ -144,7 +156,7 @@ def tau_keys() -> list[str]:
 
 
 def load_tau(source: Source) -> Measurements:
-    """One optical depth: a key of `tau_keys()`, a value such as `0.054+-0.007` or `0.054+0.008-0.006`, or a file."""
+    """One optical depth: a key of `tau_keys()`, a file, or text like `0.054+-0.007`, `0.054+0.008-0.006`."""
     typed = str(source).strip().replace("\u2212", "-")
     if parse_quoted(typed) or (re.match(r"[0-9.]*[0-9]\s*[-+\u00b1(]", typed) and not Path(source).is_file()):
         return _typed_tau(typed)
@@ -186,7 +198,7 @@ def lya_keys() -> list[str]:
 def load_lya(source: Source = "desi_dr1") -> LyaData:
     """A compressed Lyman-alpha constraint: a key of `lya_keys()`, or a one-row file with the same columns."""
     selection = open_keyed(source, "lya_compressed", _LYA_TITLES, "Lyman-alpha constraint")
-    values = {
+    values: dict[str, Any] = {
         name: float(selection.table.need(title, name).between(*limits)[0])
         for (name, limits), title in zip(_LYA_RANGES.items(), _LYA_TITLES, strict=True)
     }

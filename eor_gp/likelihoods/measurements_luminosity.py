@@ -7,10 +7,10 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.table_cells import squeeze
-from eor_gp.base.tables import Table
+from eor_gp.base.tables import REDSHIFT, Table
 from eor_gp.reionization.luminosity import LuminosityFunction, fit_bins, split_normal_draws
 
-from .measurements_rows import LOG, Reading, error_titles, read_values, reduced
+from .measurements_columns import LOG, Reading, error_titles, read_values, reduced, refuse_other_errors
 from .measurements_sources import Selection
 
 DENSITY = rf"{LOG}(rho|(uv)?(luminosity)?density|uvld)(uv|1500)?(ergs1?hz1?c?mpc3)?"
@@ -27,7 +27,7 @@ LF_TITLES = [PHI, _MAGNITUDE, _FORM, *_PARAMETERS, *error_titles("|".join((PHI, 
 
 
 def _parameters(table: Table) -> Iterator[tuple[Array, Array, Array]]:
-    """For each row: log10 phi_star, M_star, alpha and any beta, with their lower and upper errors (0 if fixed)."""
+    """Each row's log10 phi_star, M_star, alpha and any beta, with errors below and above (0 if fixed)."""
     double = np.array([bool(cell) for cell in table.texts(_BETA)])
     if forms := table.find(_FORM):
         forms.refuse([squeeze(cell) not in _FORMS for cell in forms.cells], "must be schechter or dpl.")
@@ -67,6 +67,10 @@ def read_fits(table: Table) -> list[LuminosityFunction]:
 
 def scattered_fits(table: Table) -> Iterator[LuminosityFunction]:
     """For each row, draws of the function with its parameters scattered independently by their errors."""
+    known = [*LF_TITLES, *error_titles(REDSHIFT, bare=False)]
+    refuse_other_errors(
+        table, known, "Title errors after their parameter: alpha_err, or alpha_err_lo and alpha_err_hi."
+    )
     for row, (values, err_lo, err_hi) in enumerate(_parameters(table)):
         if not (err_lo.any() and err_hi.any()) or max(*err_lo, *err_hi) > 5:
             raise table.need(ALPHA, "alpha").error(
@@ -97,6 +101,7 @@ def fit_samples(selection: Selection, form: str) -> list[Sample]:
         0, 100, "is not a number per magnitude and Mpc^3. Title it log10_phi, or state a factor: phi [1e-6]."
     )
     rows = reduced(reading, edges=(0.0, np.inf))
+    centre, sigma_lo, sigma_hi = rows["centre"], rows["sigma_lo"], rows["sigma_hi"]
     keys = list(zip(selection.redshifts().tolist(), selection.references(), strict=True))
     groups = {key: np.flatnonzero([other == key for other in keys]) for key in dict.fromkeys(keys)}
     if len(groups) > MAX_SAMPLES:
@@ -117,9 +122,7 @@ def fit_samples(selection: Selection, form: str) -> list[Sample]:
             )
             raise column.error(bins[0], why)
         try:
-            fit = fit_bins(
-                magnitudes[bins], *(rows[name][bins] for name in ("centre", "sigma_lo", "sigma_hi")), form
-            )
+            fit = fit_bins(magnitudes[bins], centre[bins], sigma_lo[bins], sigma_hi[bins], form)
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             raise column.error(bins[0], f"starts bins at z={z:g} that no {form} function fits.") from error
         if not -8 < np.median(fit.draws.log10_density(-17.0)) - 26 < 2:

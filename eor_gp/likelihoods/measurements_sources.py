@@ -12,7 +12,7 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.table_cells import squeeze
 from eor_gp.base.tables import REDSHIFT, Source, Table, read_table
 
-from .measurements_rows import CONFIDENCE, KIND
+from .measurements_columns import CONFIDENCE, KIND
 
 MAX_ROWS = 2000
 MAX_REDSHIFT = 30.0
@@ -58,7 +58,7 @@ def match_name(name: str, known: Iterable[str], what: str) -> str:
 
 
 def is_file(source: Source, names: Collection[str]) -> bool:
-    """Whether `source` is a user's path. Shipped names come first; `./name` reaches a file called the same."""
+    """Whether `source` is a user's path. Shipped names come first; `./name` reaches a file so called."""
     if isinstance(source, str) and source in names:
         return False
     try:

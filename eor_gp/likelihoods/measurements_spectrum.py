@@ -10,7 +10,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.tables import REDSHIFT, Column, Source, Table, read_table
 from eor_gp.reionization.signal import NU_21
 
-from .measurements_rows import error_titles
+from .measurements_columns import error_titles, refuse_other_errors
 
 MAX_CHANNELS = 100_000
 _BAND = (10.0, NU_21)  # MHz
@@ -20,12 +20,12 @@ _FREQUENCY = rf"(nu|f|freq|frequency)(obs)?((in)?({'|'.join(_TO_MHZ)}))?|{'|'.jo
 _SIGNAL = r"(d|delta)?(t|temp|temperature)(b|21|sky|ant|a|obs|res)?|brightnesstemperature|signal|residuals?"
 _UNIT = f"((in)?({'|'.join(_TO_MK)}))?"
 _TEMPERATURE = f"({_SIGNAL}){_UNIT}"
-_ERROR = f"({error_titles(_SIGNAL)[2]}|noise|rms){_UNIT}"
+_ERROR = f"(?!{_TEMPERATURE}$)({error_titles(_SIGNAL)[2]}|noise|rms){_UNIT}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Spectrum:
-    """`temperature` and its 1 sigma error `sigma` (None if not given), in mK, at rising frequencies `nu` in MHz."""
+    """`temperature` and its error `sigma` (None if not given), in mK, at rising frequencies `nu` in MHz."""
 
     name: str
     nu: Array
@@ -50,11 +50,7 @@ def load_spectrum(path: Source) -> Spectrum:
             raise table.error(f"is {errors.title!r} in mK or in K? Title it sigma_mK or sigma_K.")
         sigma = errors.numbers() * (_unit(errors, _TO_MK) or to_mk)
         errors.refuse(sigma <= 0, "is not a positive error. Delete the rows of flagged channels.")
-    elif unused := [key for key in table.keys if re.search("err|sigma|unc|std|noise|weight", key)]:
-        title = table.column(table.keys.index(unused[0])).title
-        raise table.error(
-            f"{title!r} is not understood. A spectrum takes one column of errors, titled sigma_mK."
-        )
+    refuse_other_errors(table, [_ERROR], "A spectrum takes one column of errors, titled sigma_mK.")
     order = np.argsort(nu, kind="stable")
     if (repeats := order[1:][np.diff(nu[order]) == 0]).size:
         raise axis.error(repeats.min(), "comes twice. Are several spectra stacked? Keep one.")

@@ -10,8 +10,9 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.tables import Source
 from eor_gp.reionization.luminosity import FORMS, LuminosityFunction, conversion_error, interval
 
+from .measurements_columns import error_titles, read_errors, read_values, reduced
 from .measurements_luminosity import ALPHA, DENSITY, LF_TITLES, PHI, fit_samples, read_fits, scattered_fits
-from .measurements_rows import Series, error_titles, read_errors, read_values, reduced
+from .measurements_rows import Series
 from .measurements_sources import Selection, is_file, match_name, open_source, shipped_table
 
 USUAL_TRUNCATION = -17.0
@@ -40,7 +41,7 @@ _RANGE = (20.0, 29.0)  # log10 rho_UV
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UVData(Series):
-    """log10 rho_UV (erg/s/Hz/Mpc^3) of galaxies brighter than `m_trunc`, with 1 sigma errors. No row is a limit."""
+    """log10 rho_UV (erg/s/Hz/Mpc^3) down to `m_trunc`, with 1 sigma errors. No row is a limit."""
 
     m_trunc: float
 
@@ -57,7 +58,11 @@ def load_uv(source: Source, m_trunc: float | None = None, *, form: str = "schech
     if not is_file(source, UV_SETS):
         stem, colon, paper = str(source).partition(":")
         stem = match_name(stem, UV_SETS, "UV data set or file")
-        if stem in UV_COMBINATIONS and not colon:
+        if stem in UV_COMBINATIONS:
+            if colon:
+                raise InputError(
+                    f"{stem} is no single table. Take one paper from a table, as in uv_jwst:Donnan2024."
+                )
             hubble, webb = (
                 load_uv(part, target) for part in ("uv17_b:Bouwens2021", f"uv_jwst:{UV_COMBINATIONS[stem]}")
             )
@@ -154,7 +159,7 @@ def _from_bins(selection: Selection, m_trunc: float, form: str) -> UVData:
 def _conversion(z: float, reference: str, m_from: float, m_to: float) -> tuple[float, float]:
     """The step in log10 rho between truncations, and its error.
 
-    The step follows the paper's own fit if that is shipped, and otherwise those of `uv_modern`, interpolated in z.
+    The step follows the paper's own fit if that is shipped, or else those of `uv_modern`, interpolated in z.
     """
     if m_from == m_to:
         return 0.0, 0.0

@@ -21,12 +21,13 @@ UNDERSHOOT = 1e-3  # and below 0
 
 
 def _averaged(names: str) -> str:
-    average = "(mean|global|avg|average|median|v|m|vol|(volume|mass)(weighted|averaged)?)?"
+    average = "(mean|global|avg|average|med|median|v|m|vol|(volume|mass)(weighted|averaged)?)?"
     return f"{average}({names}){average}(in)?(percent)?"
 
 
 IONIZED = _averaged(
-    r"q|[qxf](hii|h2|i|ion)|1minusxhi|(hii|ioni[sz](ed|ation))(hydrogen)?frac(tion)?q?|(hii)?filling(factor|fraction)"
+    r"q|[qxf](hii|h2|i|ion)|1minusxhi|(hii)?filling(factor|fraction)"
+    r"|(hii|ioni[sz](ed|ation))(hydrogen)?frac(tion)?q?"
 )
 NEUTRAL = _averaged(r"[qxf](hi|h1)|xh|xneutral|nf|1minus(q|qhii|xhii)|(hi|neutral)(hydrogen)?frac(tion)?")
 _QUANTITIES = {"Q": IONIZED, "xHI": NEUTRAL, "xe": _averaged(r"xe|nenh|(free)?electronfrac(tion)?")}

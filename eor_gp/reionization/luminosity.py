@@ -1,6 +1,7 @@
 """UV luminosity functions: their density down to a limiting magnitude, and fits to binned counts."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,8 +62,8 @@ def interval(draws: Array) -> tuple[float, float, float]:
 
 def split_normal_draws(values: Array, err_lo: Array, err_hi: Array) -> Array:
     """Independent, repeatable draws of each value (one row each), half of them on each side of it."""
-    normal = np.random.default_rng(0).standard_normal((len(values), _DRAWS))
-    normal = np.hstack([normal, -normal])
+    quantiles = [NormalDist().inv_cdf((index + 0.5) / _DRAWS) for index in range(_DRAWS)]
+    normal = np.random.default_rng(0).permuted(np.tile(quantiles, (len(values), 1)), axis=1)
     return values[:, None] + normal * np.where(normal < 0, err_lo[:, None], err_hi[:, None])
 
 
@@ -96,7 +97,7 @@ def fit_bins(
     """
     detected = np.isfinite(sigma_lo) & (centre > 0)
     signal = (centre / np.maximum(sigma_lo, sigma_hi))[detected] ** 2
-    # The amplitude is sampled as log10 phi at the best-measured magnitude, where it hardly depends on the shape.
+    # The amplitude is log10 phi at the best-measured magnitude, where it hardly depends on the shape.
     pivot = np.average(magnitudes[detected], weights=signal, keepdims=True)
     level = np.average(np.log10(centre[detected]), weights=signal)
     low, high = np.vstack([(level - 2, level + 2), SHAPE_PRIORS[: 3 if form == "dpl" else 2]]).T
@@ -111,7 +112,8 @@ def fit_bins(
         return np.sum((excess / np.where(excess < 0, sigma_lo, sigma_hi)) ** 2, axis=1)
 
     rng = np.random.default_rng(0)
-    points, ln_proposal = rng.uniform(low, high, (_TRIALS, len(low))), np.zeros(_TRIALS)
+    points: Array = rng.uniform(low, high, (_TRIALS, len(low)))
+    ln_proposal: Array = np.zeros(_TRIALS)
     settled = 0
     for _ in range(_ROUNDS):
         weights, tempered = _tempered_weights(-chi2(points) / 2, ln_proposal)
@@ -144,7 +146,7 @@ def _tempered_weights(ln_like: Array, ln_proposal: Array) -> tuple[Array, bool]:
 
 
 def _propose(rng: np.random.Generator, points: Array, weights: Array, count: int) -> tuple[Array, Array]:
-    """New points with the weighted mean and spread of the old, and the ln of their density up to a constant."""
+    """New points with the weighted mean and spread of the old, and their unnormalised ln density."""
     size = points.shape[1]
     steps = rng.standard_normal((count, size)) / np.sqrt(rng.chisquare(_TAILS, (count, 1)) / _TAILS)
     scale = np.linalg.cholesky(np.cov(points.T, aweights=weights))

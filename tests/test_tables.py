@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -103,7 +105,7 @@ def test_limits_and_unreadable_paths(saved, tmp_path, monkeypatch):
         read_table(saved("z,Q\n" + "6,0.5\n" * 3), KNOWN, max_rows=2)
     with pytest.raises(InputError, match="one row a line"):
         read(saved("0.5 " * 6000))
-    for path in (tmp_path, tmp_path / "absent"):
+    for path in (tmp_path, tmp_path / "absent", Path("~nobody-here/table")):
         with pytest.raises(InputError, match=path.name):
             read_text(path)
     monkeypatch.setattr(tables, "MAX_CHARACTERS", 10)

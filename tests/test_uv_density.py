@@ -35,6 +35,8 @@ def test_the_source_is_never_overwritten(tmp_path):
     file.write_text(text)
     with pytest.raises(eor_gp.InputError, match="being read"):
         eor_gp.uv_density(file, output=file)
+    with pytest.raises(eor_gp.InputError, match="is a folder"):
+        eor_gp.uv_density(file, output=".")
     assert file.read_text() == text
 
 

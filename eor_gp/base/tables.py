@@ -30,6 +30,8 @@ def read_text(path: Source) -> str:
             text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: not a usable path ({error}).") from error
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: larger than the limit of {MAX_CHARACTERS // 10**6} MB.")
     if "\0" in text:

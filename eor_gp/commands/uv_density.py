@@ -34,6 +34,8 @@ def uv_density(
     }
     if output is not None:
         path = Path(output)
+        if path.is_dir():
+            raise InputError(f"{output} is a folder. The output must be a file.")
         if is_file(source, UV_SETS) and path.exists() and path.samefile(Path(source).expanduser()):
             raise InputError(f"{output} is the table being read. Choose another file for the output.")
         write_text(path, to_json(result) + "\n" if path.suffix.lower() == ".json" else density_table(result))

@@ -32,10 +32,6 @@ class Spectrum:
     temperature: Array
     sigma: Array | None
 
-    @property
-    def z(self) -> Array:
-        return NU_21 / self.nu - 1
-
 
 def load_spectrum(path: Source) -> Spectrum:
     """Read a table headed like `# nu_MHz T_mK sigma_mK`. The temperature must state its unit."""

@@ -134,8 +134,8 @@ def _from_fits(selection: Selection, m_trunc: float) -> UVData:
             [interval(draws.log10_density(m_trunc)) for draws in scattered_fits(table)]
         ).T
         notes = (
-            f"The parameters' errors in {selection.name} are taken as independent, which "
-            "usually overstates the density's.",
+            f"The parameters in {selection.name} are taken as fixed where they have no error, and otherwise "
+            "as independent, which usually overstates the density's error.",
         )
     labels = selection.labels() | {"origins": ("derived",) * len(z)}
     return UVData.measured(value, err_lo, err_hi, z=z, m_trunc=m_trunc, notes=notes, **labels)

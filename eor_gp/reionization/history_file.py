@@ -62,7 +62,8 @@ def read_history(path: Source, quantity: str | None = None) -> HistoryTable:
     column, quantity = _ionization(
         table, others if table.header else others[1:], quantity and _named(quantity)
     )
-    if table.find(_CLASS_ONLY) and quantity == "xe" and np.any(late := z <= Z_MAX):
+    from_class = any(re.fullmatch(_CLASS_ONLY, key) for key in table.keys)
+    if from_class and quantity == "xe" and np.any(late := z <= Z_MAX):
         table, z = table.select(late), z[late]
         axis, column = (table.column(table.keys.index(part.key)) for part in (axis, column))
     return _checked(z, column.numbers(), quantity, axis.error, column.error)

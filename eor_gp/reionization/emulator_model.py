@@ -1,0 +1,136 @@
+"""What the emulator's networks take and give, shared by their training and their evaluation.
+
+Redshift, sigma8 and w0 act on the fields only through the linear and second-order growth, and photon
+conservation ties zeta to Q_HI. The outputs are scaled so that the limits Q_HI = 0 and 1 are exact.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.linear import CRITICAL_DENSITY, eisenstein_hu, growth, lagrangian_radius, top_hat_rule
+
+from .emulator_spectra import BINS
+
+# Columns of the networks' inputs. The collapsed fraction does not take the last.
+FEATURES = ("amplitude", "slope", "n_s", "baryons", "second_order", "cell_mass", "mass", "state")
+AMPLITUDE, MASS = FEATURES.index("amplitude"), FEATURES.index("mass")
+# Columns of the spectrum network's outputs.
+MATTER, BIAS, SCATTER = (slice(i * BINS, (i + 1) * BINS) for i in range(3))
+VOLUME = slice(3 * BINS, 3 * BINS + 1)
+_GAUSS_NODES = 14
+_CHUNK = 1024  # points whose hidden layers fit the processor's cache
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _features(points: Array, cell: float, x: Array, weights: Array) -> Array:
+    out, ln_x, k = np.zeros((points.shape[1], len(FEATURES))), np.log(x), np.empty((3, x.size))
+    radii, ln_sigma = np.array([8.0, cell * (0.75 / math.pi) ** (1 / 3), 0.0]), np.empty(3)
+    for i in range(len(out)):
+        z, log10_Mmin, Omega_m, Omega_b, h, sigma8, n_s, w0 = points[:, i]
+        radii[2] = lagrangian_radius(10.0**log10_Mmin, Omega_m, h)
+        for r in range(3):
+            for j in range(x.size):
+                k[r, j] = x[j] / radii[r]
+        transfer, ln_sigma[:] = eisenstein_hu(k.ravel(), Omega_m, Omega_b, h), 0.0
+        for j in range(x.size):
+            weight = weights[j] * math.exp((3 + n_s) * ln_x[j])
+            for r in range(3):
+                ln_sigma[r] += weight * transfer[r * x.size + j] ** 2
+        for r in range(3):
+            ln_sigma[r] = 0.5 * (math.log(ln_sigma[r]) - (3 + n_s) * math.log(radii[r]))
+        linear, second = growth(z, Omega_m, w0)
+        slope, cell_mass = ln_sigma[1] - ln_sigma[0], math.log(CRITICAL_DENSITY * Omega_m * cell**3 / h)
+        out[i, 0], out[i, 1], out[i, 2] = math.log(sigma8 * linear) + slope, slope, n_s
+        out[i, 3], out[i, 4], out[i, 5] = Omega_b / Omega_m, second, cell_mass
+        out[i, 6] = math.exp(ln_sigma[1] - ln_sigma[2])
+    return out
+
+
+def features(points: Array, cell: float) -> Array:
+    """(points, FEATURES) from (PARAMETERS, points), for cells `cell` Mpc/h wide. `state` is left at zero.
+
+    `amplitude` is ln sigma of a cell at z, `slope` ln of its ratio to sigma_8, `mass` its ratio to sigma(M_min).
+    """
+    return _features(points, cell, *top_hat_rule(_GAUSS_NODES))
+
+
+def state(Q_HI: Array) -> Array:
+    return np.log((Q_HI + 0.04) / (1.05 - Q_HI))
+
+
+def rarity(inputs: Array) -> Array:
+    """About -ln of the mean collapsed fraction, from the peak height of the lightest haloes."""
+    height = 1.686 * inputs[:, MASS] * np.exp(-inputs[:, AMPLITUDE])
+    return 0.5 + height + 0.3 * height**2
+
+
+def encode_collapsed(inputs: Array, fcoll: Array) -> Array:
+    return np.log(-np.log(fcoll) / rarity(inputs))[:, None]
+
+
+def decode_collapsed(inputs: Array, outputs: Array) -> Array:
+    return np.exp(-np.minimum(np.exp(outputs[:, 0]) * rarity(inputs), 600.0))
+
+
+def encode_spectra(
+    inputs: Array, Q_HI: Array, Q_HI_volume: Array, auto: Array, cross: Array, matter: Array
+) -> Array:
+    """The outputs to be learnt, for 0 < Q_HI < 1. See `decode_spectra`."""
+    Q, bias = Q_HI[:, None], cross / matter
+    patchiness = Q * (1 - Q)
+    return np.hstack(
+        [
+            np.log(matter) - 2 * inputs[:, AMPLITUDE, None],
+            np.arcsinh((Q - bias) / patchiness),
+            np.log(np.maximum(auto / matter - bias**2, 1e-30) / patchiness**2),
+            (Q_HI_volume[:, None] - Q) / patchiness,
+        ]
+    )
+
+
+def decode_spectra(inputs: Array, Q_HI: Array, outputs: Array) -> tuple[Array, Array, Array, Array]:
+    """Q_HI_volume and the auto, cross and matter spectra: the field is a bias times delta, plus scatter."""
+    Q = Q_HI[:, None]
+    patchiness = Q * (1 - Q)
+    matter = np.exp(outputs[:, MATTER] + 2 * inputs[:, AMPLITUDE, None])
+    bias = Q - patchiness * np.sinh(outputs[:, BIAS])
+    auto = matter * (bias**2 + patchiness**2 * np.exp(outputs[:, SCATTER]))
+    volume = np.minimum(np.maximum(Q + patchiness * outputs[:, VOLUME], 0.0), 1.0)
+    return volume[:, 0], auto, bias * matter, matter
+
+
+def error_terms(inputs: Array, Q_HI: Array, fcoll: Array) -> Array:
+    """What ln of the emulator's relative errors is linear in."""
+    rare = np.log(np.minimum(1 + (1 - Q_HI) / fcoll / 40, 1e4))
+    return np.column_stack([np.log(Q_HI + 0.05), np.log(1.01 - Q_HI), rare, inputs[:, AMPLITUDE]])
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A perceptron with tanh between its layers, each a matrix of weights over a row of offsets."""
+
+    layers: tuple[Array, ...]
+
+    @classmethod
+    def stored(cls, arrays: Mapping[str, Array], name: str) -> "Network":
+        return cls(tuple(arrays[key] for key in sorted(arrays) if key.startswith(f"{name}_layer")))
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        return {f"{name}_layer{i}": layer for i, layer in enumerate(self.layers)}
+
+    def hidden(self, values: Array) -> Array:
+        for layer in self.layers[:-1]:
+            values = values @ layer[:-1]
+            values += layer[-1]
+            np.tanh(values, out=values)
+        return values
+
+    def __call__(self, inputs: Array) -> Array:
+        if len(inputs) > _CHUNK:
+            return np.concatenate([self(inputs[i : i + _CHUNK]) for i in range(0, len(inputs), _CHUNK)])
+        return self.hidden(inputs) @ self.layers[-1][:-1] + self.layers[-1][-1]

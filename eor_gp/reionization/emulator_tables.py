@@ -1,0 +1,68 @@
+"""Simulated data that ship beside the emulator. `eor-gp tabulate` makes them."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from eor_gp import data
+from eor_gp.base.arrays import Array
+from eor_gp.base.errors import InputError
+from eor_gp.base.linear import require_within
+from eor_gp.base.storage import read_arrays
+
+from .emulator_spectra import Spectra
+
+FOLDER = Path(data.__file__).parent / "emulator"
+MOCK_FILE, VOLUME_FILE = "z7_mock.npz", "volume_weighting.npz"
+_PER_BOX = ("brightness", "Q_HI", "Q_HI_volume", "auto", "cross", "matter")
+
+
+def _position(name: str, value: float, known: Array) -> int:
+    if value not in known:
+        raise InputError(f"{name} must be one of {', '.join(f'{one:g}' for one in known)}, not {value:g}.")
+    return known.tolist().index(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Mock:
+    """Gaussian realizations of one model in the paper's box, which the emulator has never seen."""
+
+    parameters: dict[str, float]  # the emulator's arguments
+    realizations: Spectra  # along the first axis
+
+    @property
+    def mean(self) -> Spectra:
+        each = self.realizations
+        return replace(each, **{name: getattr(each, name).mean(axis=0) for name in _PER_BOX})
+
+    def covariance(self, *observables: str, bins: slice = slice(None)) -> Array:
+        """The sample covariance of one box between attributes of `Spectra`, each over `bins`, end to end."""
+        return np.cov(np.hstack([getattr(self.realizations, name)[:, bins] for name in observables]).T)
+
+
+@cache
+def load_mock(zeta: float = 15.0, folder: Path = FOLDER) -> Mock:
+    """The fiducial model of Maity (2025) at zeta = 10, 15 or 20. The three share their density fields."""
+    arrays, provenance = read_arrays(folder / MOCK_FILE)
+    state = _position("The mock's zeta", zeta, arrays["zeta"])
+    boxes = Spectra(arrays["k"], arrays["k_mean"], **{name: arrays[name][state] for name in _PER_BOX})
+    return Mock(provenance["model"] | {"zeta": float(zeta)}, boxes)
+
+
+@cache
+def load_volume_weighting(
+    log10_Mmin: float = 9.0, cell: float = 2.0, folder: Path = FOLDER
+) -> PchipInterpolator:
+    """Volume-weighted Q_HII as a function of mass-weighted Q_HII from 0 to 1, at z = 7 in the paper's cosmology.
+
+    `cell` is 1, 2, 4 or 8 Mpc/h. log10_Mmin runs from 8 to 11, or to 10 in the smallest cells.
+    """
+    arrays, _ = read_arrays(folder / VOLUME_FILE)
+    curves = arrays["Q_volume"][_position("The cell size in Mpc/h", cell, arrays["cell"])]
+    resolved = np.isfinite(curves).all(axis=1)
+    masses = arrays["log10_Mmin"][resolved]
+    require_within(f"log10_Mmin, in cells of {cell:g} Mpc/h,", log10_Mmin, masses[0], masses[-1])
+    return PchipInterpolator(arrays["Q_mass"], PchipInterpolator(masses, curves[resolved])(log10_Mmin))

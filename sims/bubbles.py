@@ -72,7 +72,7 @@ def _collect(gas: Gas, reveal: bool, walkers: Index, budgets: Array) -> int:
 
 
 @inlined
-def _claim(photons: float, hydrogen: float, cells: int, first: bool) -> tuple[float, float]:
+def _claim(photons: float, hydrogen: float, cells: Any, first: bool) -> tuple[float, float]:
     """What each cell of a shell gets: a share of its own gas, plus an amount that is the same for all.
 
     Photons too few for the shell go equally to its cells in the first round, and later as the gas does.

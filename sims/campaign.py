@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
 from eor_gp.base.progress import progress
@@ -16,7 +16,7 @@ from eor_gp.base.storage import read_arrays, read_json, write_arrays
 from .design import Design, Part
 from .simulation import Box, Realization
 
-Table = dict[str, Array]  # a row for each parameter point
+Table = dict[str, NDArray[Any]]  # a row for each parameter point
 MEASURED = ("Q_HI_volume", "auto", "cross", "matter")
 
 
@@ -35,7 +35,7 @@ def run_task(design: Design, part: Part, index: int) -> Table:
                     fcoll = density.collapsed_fraction(log10_Mmin)
                     mean = density.mass_mean(fcoll)
                     if (i, j) not in points:
-                        Q_HI = design.neutral_fraction(quantile, log10_Mmin, mean)
+                        Q_HI = float(design.neutral_fraction(quantile, log10_Mmin, mean))
                         points[i, j] = {**task.shape, **parameters, "log10_Mmin": log10_Mmin, "Q_HI": Q_HI}
                     zeta = (1 - points[i, j]["Q_HI"]) / max(mean, 1e-30)
                     spectra = density.measure(density.ionize(fcoll, zeta))

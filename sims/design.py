@@ -1,10 +1,10 @@
 """Which simulations a campaign runs: a Sobol sequence over a parameter box."""
 
-import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import qmc
 
 from eor_gp.base.arrays import Array
@@ -116,11 +116,11 @@ class Design:
         seeds: list[tuple[int, ...]] = [(*stream, index, pair) for pair in range(pairs)]
         return Task(self._scaled(SHAPE, point[: len(SHAPE)]), seeds, epochs)
 
-    def neutral_fraction(self, quantile: float, log10_Mmin: float, fcoll: float) -> float:
+    def neutral_fraction(self, quantile: ArrayLike, log10_Mmin: ArrayLike, fcoll: ArrayLike) -> Array:
         """Q_HI among the values that zeta can reach with a mean collapsed fraction `fcoll`, densest near 1."""
-        low, high = self.ranges["Q_HI"]
-        reach = 1 - float(zeta_ceiling(log10_Mmin, self.max_zeta)) * fcoll
-        low = min(max(low, LEAST_NEUTRAL, reach), high)
-        first, last = (math.log((q + 0.15) / (1.04 - q)) for q in (low, high))
-        odds = math.exp(first + quantile * (last - first))
-        return min((1.04 * odds - 0.15) / (1 + odds), high)
+        least, most = self.ranges["Q_HI"]
+        reach = 1 - zeta_ceiling(log10_Mmin, self.max_zeta) * np.asarray(fcoll)
+        lowest = np.minimum(np.maximum(reach, max(least, LEAST_NEUTRAL)), most)
+        first, last = (np.log((q + 0.15) / (1.04 - q)) for q in (lowest, most))
+        odds = np.exp(first + np.asarray(quantile) * (last - first))
+        return np.minimum((1.04 * odds - 0.15) / (1 + odds), most)

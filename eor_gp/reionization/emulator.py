@@ -75,8 +75,9 @@ class Emulator:
         }
         self.max_zeta: float = design["max_zeta"]
         self._low, self._high = np.array([self.ranges[name] for name in PARAMETERS]).T[..., None]
-        self._collapsed = model.Network.stored(arrays, "collapsed")
-        self._spectra = model.Network.stored(arrays, "spectra")
+        self._matter, self._collapsed, self._neutral = (
+            model.Network.stored(arrays, n) for n in model.NETWORKS
+        )
         self._error_model = arrays["error_model"]
 
     def evaluate(
@@ -110,7 +111,7 @@ class Emulator:
         inside = (np.abs(points - table[:-1]) <= _SLACK).all(axis=0)
 
         inputs = model.features(points, self.cell)
-        fcoll = model.decode_collapsed(inputs, self._collapsed(inputs[:, :-1]))
+        fcoll = model.decode_collapsed(inputs, self._collapsed(inputs))
         wanted = given if zeta is None else np.maximum(1 - given * fcoll, 0.0)
         least, most = self.ranges["Q_HI"]
         neutral = np.fmin(np.fmax(wanted, least), most)
@@ -120,15 +121,17 @@ class Emulator:
         inside &= efficiency >= 0
 
         inputs[:, -1] = model.state(neutral)
-        spectra = model.decode_spectra(inputs, neutral, self._spectra(inputs))
+        matter = model.decode_matter(inputs, self._matter(inputs))
+        spectra = (*model.decode_neutral(neutral, matter, self._neutral(inputs)), matter)
         square = points[4] ** 2
         brightness = neutral_brightness(points[0], points[3] * square, points[2] * square)
         results = [brightness, neutral, *spectra, efficiency, fcoll]
         if not inside.all():
             for result in results:
                 result[~inside] = np.nan
-        shaped: list[Any] = [result.reshape(shape + result.shape[1:]) for result in (*results, inside)]
-        return Emulated(*[self.k, self.k_mean, *shaped, inputs, self._error_model])
+        shaped = [result.reshape(shape + result.shape[1:]) for result in (*results, inside)]
+        fields: list[Any] = [self.k, self.k_mean, *shaped, inputs, self._error_model]
+        return Emulated(*fields)
 
     def __call__(self, **parameters: Any) -> Emulated:
         """Like `evaluate`, but refuse parameters outside the trained range."""

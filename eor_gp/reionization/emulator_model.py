@@ -16,12 +16,12 @@ from eor_gp.base.linear import CRITICAL_DENSITY, eisenstein_hu, growth, lagrangi
 
 from .emulator_spectra import BINS
 
-# Columns of the networks' inputs. The collapsed fraction does not take the last.
 FEATURES = ("amplitude", "slope", "n_s", "baryons", "second_order", "cell_mass", "mass", "state")
 AMPLITUDE, MASS = FEATURES.index("amplitude"), FEATURES.index("mass")
-# Columns of the spectrum network's outputs.
-MATTER, BIAS, SCATTER = (slice(i * BINS, (i + 1) * BINS) for i in range(3))
-VOLUME = slice(3 * BINS, 3 * BINS + 1)
+# The networks, and how many of the features each takes.
+NETWORKS = {"matter": 6, "collapsed": 7, "neutral": 8}
+# Columns of the last network's outputs.
+BIAS, SCATTER, VOLUME = slice(0, BINS), slice(BINS, 2 * BINS), slice(2 * BINS, None)
 _GAUSS_NODES = 14
 _CHUNK = 1024  # points whose hidden layers fit the processor's cache
 
@@ -60,7 +60,7 @@ def features(points: Array, cell: float) -> Array:
 
 
 def state(Q_HI: Array) -> Array:
-    return np.log((Q_HI + 0.04) / (1.05 - Q_HI))
+    return np.log((Q_HI + 0.04) / (1.01 - Q_HI))
 
 
 def rarity(inputs: Array) -> Array:
@@ -77,31 +77,31 @@ def decode_collapsed(inputs: Array, outputs: Array) -> Array:
     return np.exp(-np.minimum(np.exp(outputs[:, 0]) * rarity(inputs), 600.0))
 
 
-def encode_spectra(
-    inputs: Array, Q_HI: Array, Q_HI_volume: Array, auto: Array, cross: Array, matter: Array
-) -> Array:
-    """The outputs to be learnt, for 0 < Q_HI < 1. See `decode_spectra`."""
+def encode_matter(inputs: Array, matter: Array) -> Array:
+    return np.log(matter) - 2 * inputs[:, AMPLITUDE, None]
+
+
+def decode_matter(inputs: Array, outputs: Array) -> Array:
+    return np.exp(outputs + 2 * inputs[:, AMPLITUDE, None])
+
+
+def encode_neutral(Q_HI: Array, matter: Array, Q_HI_volume: Array, auto: Array, cross: Array) -> Array:
+    """The inverse of `decode_neutral`, for 0 < Q_HI < 1."""
     Q, bias = Q_HI[:, None], cross / matter
     patchiness = Q * (1 - Q)
-    return np.hstack(
-        [
-            np.log(matter) - 2 * inputs[:, AMPLITUDE, None],
-            np.arcsinh((Q - bias) / patchiness),
-            np.log(np.maximum(auto / matter - bias**2, 1e-30) / patchiness**2),
-            (Q_HI_volume[:, None] - Q) / patchiness,
-        ]
-    )
+    scatter = np.maximum(auto / matter - bias**2, 1e-9) / patchiness**2
+    volume = (Q_HI_volume[:, None] - Q) / patchiness
+    return np.hstack([np.arcsinh((Q - bias) / patchiness), np.log(scatter), volume])
 
 
-def decode_spectra(inputs: Array, Q_HI: Array, outputs: Array) -> tuple[Array, Array, Array, Array]:
-    """Q_HI_volume and the auto, cross and matter spectra: the field is a bias times delta, plus scatter."""
+def decode_neutral(Q_HI: Array, matter: Array, outputs: Array) -> tuple[Array, Array, Array]:
+    """Q_HI_volume and the auto and cross spectra of a field that is a bias times delta, plus scatter."""
     Q = Q_HI[:, None]
     patchiness = Q * (1 - Q)
-    matter = np.exp(outputs[:, MATTER] + 2 * inputs[:, AMPLITUDE, None])
     bias = Q - patchiness * np.sinh(outputs[:, BIAS])
     auto = matter * (bias**2 + patchiness**2 * np.exp(outputs[:, SCATTER]))
     volume = np.minimum(np.maximum(Q + patchiness * outputs[:, VOLUME], 0.0), 1.0)
-    return volume[:, 0], auto, bias * matter, matter
+    return volume[:, 0], auto, bias * matter
 
 
 def error_terms(inputs: Array, Q_HI: Array, fcoll: Array) -> Array:
@@ -123,7 +123,9 @@ class Network:
     def arrays(self, name: str) -> dict[str, Array]:
         return {f"{name}_layer{i}": layer for i, layer in enumerate(self.layers)}
 
-    def hidden(self, values: Array) -> Array:
+    def hidden(self, inputs: Array) -> Array:
+        """The last hidden layer, from as many of the inputs' columns as the network takes."""
+        values = inputs[:, : len(self.layers[0]) - 1]
         for layer in self.layers[:-1]:
             values = values @ layer[:-1]
             values += layer[-1]

@@ -1,4 +1,4 @@
-"""Simulated data that ship beside the emulator. `eor-gp tabulate` makes them."""
+"""Simulated data that ship beside the emulator. `eor-gp tabulate` and `eor-gp train` make them."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,7 +16,7 @@ from eor_gp.base.storage import read_arrays
 from .emulator_spectra import Spectra
 
 FOLDER = Path(data.__file__).parent / "emulator"
-MOCK_FILE, VOLUME_FILE = "z7_mock.npz", "volume_weighting.npz"
+MOCK_FILE, VOLUME_FILE, HELD_OUT_FILE = "z7_mock.npz", "volume_weighting.npz", "held_out.npz"
 _PER_BOX = ("brightness", "Q_HI", "Q_HI_volume", "auto", "cross", "matter")
 
 
@@ -66,3 +66,24 @@ def load_volume_weighting(
     masses = arrays["log10_Mmin"][resolved]
     require_within(f"log10_Mmin, in cells of {cell:g} Mpc/h,", log10_Mmin, masses[0], masses[-1])
     return PchipInterpolator(arrays["Q_mass"], PchipInterpolator(masses, curves[resolved])(log10_Mmin))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Simulations that an emulator was not fitted to, and its spectra at their Q_HI, along the first axis."""
+
+    points: dict[str, Array]  # the parameters, `zeta`, `fcoll`, and `predicted_Q_HI` at that zeta
+    true: Spectra
+    predicted: Spectra
+
+    def arrays(self) -> dict[str, Array]:
+        parts = {"points": self.points, "true": vars(self.true), "predicted": vars(self.predicted)}
+        return {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
+
+
+def load_held_out(folder: Path = FOLDER) -> HeldOut:
+    parts: dict[str, dict[str, Array]] = {"points": {}, "true": {}, "predicted": {}}
+    for key, array in read_arrays(folder / HELD_OUT_FILE)[0].items():
+        part, _, name = key.partition(".")
+        parts[part][name] = array
+    return HeldOut(parts["points"], Spectra(**parts["true"]), Spectra(**parts["predicted"]))

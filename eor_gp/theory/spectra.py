@@ -10,6 +10,8 @@ from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import Background
 from eor_gp.reionization.history import History
 
+from .power import MatterPower
+
 # CLASS's arguments. One that varies is an array over samples; the others are numbers or text.
 Cosmology = Mapping[str, Any]
 
@@ -21,6 +23,9 @@ class Needs:
     sources: bool = False  # a model with galaxies
     history: bool = False
     l_max: int = 0  # lensed CMB spectra
+    all_cl: bool = False  # bb and tp among them
+    k_max: float = 0.0  # the linear matter power to this k in 1/Mpc,
+    z_max: float = 0.0  # and to this redshift
     derived: frozenset[str] = frozenset()
 
     def __or__(self, other: Self) -> Self:
@@ -32,20 +37,27 @@ class Needs:
         )
 
     @property
+    def cl_names(self) -> tuple[str, ...]:
+        return ("tt", "te", "ee", "pp", *(("bb", "tp") if self.all_cl else ())) if self.l_max else ()
+
+    @property
     def spectra(self) -> bool:
         """Whether anything is needed from CLASS beyond its background."""
-        return bool(self.l_max or self.derived)
+        return bool(self.l_max or self.k_max or self.derived)
 
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
     """Arrays have a leading sample axis, and are NaN where CLASS failed."""
 
-    cl: Mapping[str, Array]  # lensed tt, te, ee in muK^2, and pp, from l = 0
+    cl: Mapping[str, Array]  # lensed, from l = 0: tt, te, ee (and bb) in muK^2, pp (and tp in muK)
     derived: Mapping[str, Array]
+    power: MatterPower | None = None
 
     def finite(self) -> Mask:
-        results = (*self.cl.values(), *self.derived.values())
+        results = [*self.derived.values()]
+        results += [self.cl["tt"]] if self.cl else []
+        results += [self.power.table] if self.power else []
         return np.all([np.isfinite(result.reshape(len(result), -1)[:, -1]) for result in results], axis=0)
 
 

@@ -1,0 +1,115 @@
+"""Runs of CLASS, spread over an executor, and kept in the cache for the next run that wants them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.errors import InputError
+from eor_gp.base.executors import InlineExecutor
+from eor_gp.base.progress import progress
+from eor_gp.base.storage import cache_folder, digest, read_arrays, write_arrays
+from eor_gp.reionization.history import History
+
+from .exact import OF_MATTER_POWER, ExactClass, Record, as_spectra, class_derived, muK_unit, record, stacked
+from .spectra import Cosmology, Needs, Spectra
+
+LOW_L = 100  # above it, reionization only damps the spectra
+LOW_L_NAMES = ("tt", "te", "ee", "bb")
+_OF_OTHER_OUTPUTS = ("lensing", "non linear", "non_linear", "P_k_max_h/Mpc", "P_k_max_1/Mpc", "z_max_pk")
+
+Task = Callable[[Mapping[str, Any] | None, Needs], Record]
+
+
+def full_run(arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
+    exact = ExactClass(needs)
+    exact.has_run = True
+    if arguments and not needs.spectra:
+        return {**record(None, needs), "background": exact.background_row(arguments)}
+    return record(exact.solved(arguments) if arguments else None, needs)
+
+
+def low_l_run(arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
+    """All that the history changes: unlensed C_l exp(2 tau) up to LOW_L, and the derived parameters."""
+    given = {name: value for name, value in (arguments or {}).items() if name not in _OF_OTHER_OUTPUTS}
+    given |= {"output": "tCl pCl" if needs.l_max else "", "l_max_scalars": LOW_L}
+    given |= {"k_max_tau0_above_l_max": 200}
+    exact = ExactClass(Needs())
+    exact.has_run = True
+    while True:
+        try:
+            engine = exact.solved(given)
+            break
+        except InputError as error:  # a setting of one of the outputs that this run leaves out
+            if given.pop(error.name or "", None) is None:
+                raise
+    names = sorted(needs.derived)
+    found = {"derived": np.full(len(names), np.nan), "cl": np.full((len(LOW_L_NAMES), LOW_L + 1), np.nan)}
+    if engine is not None:
+        found["derived"][:] = [
+            0.0 if name in OF_MATTER_POWER else class_derived(engine, name) for name in names
+        ]
+        cl = engine.raw_cl(LOW_L) if needs.l_max else {}
+        scale = muK_unit("tt", engine.T_cmb()) * np.exp(2 * engine.tau_reio())
+        found["cl"][:] = [scale * cl.get(name, np.zeros(LOW_L + 1)) for name in LOW_L_NAMES]
+    return found
+
+
+def succeeded(found: Record) -> bool:
+    return all(np.isfinite(values).all() for values in found.values())
+
+
+@cache
+def _versions() -> list[str]:
+    import classy_reio
+
+    return [version("eor-gp"), str(classy_reio.__version__)]
+
+
+def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
+    wanted = asdict(needs) | {"derived": sorted(needs.derived), "sources": None, "history": None}
+    settings = {"task": task.__name__, "needs": wanted, "arguments": sorted((arguments or {}).items())}
+    path = cache_folder() / "class" / f"{digest([_versions(), settings])}.npz"
+    with suppress(InputError, OSError):
+        return read_arrays(path)[0]
+    found = task(arguments, needs)
+    if succeeded(found):
+        with suppress(OSError):
+            write_arrays(path, found, {"task": task.__name__})
+    return found
+
+
+class ParallelClass(ExactClass):
+    """Exact CLASS on an `executor`. With `cached`, it repeats no run that is in the cache."""
+
+    def __init__(self, needs: Needs, executor: Executor | None = None, *, cached: bool = True) -> None:
+        super().__init__(needs)
+        self.executor, self.cached, self.has_run = executor or InlineExecutor(), cached, True
+
+    def records(
+        self, task: Task, inputs: Sequence[Mapping[str, Any] | None], label: str = ""
+    ) -> list[Record]:
+        submit = partial(self.executor.submit, partial(_stored, task) if self.cached else task)
+        if not label or len(inputs) < 3:
+            return [future.result() for future in [submit(each, self.needs) for each in inputs]]
+        with progress(label, len(inputs)) as report:
+            futures = []
+            for each in inputs:  # an executor without workers runs each at once
+                futures.append(submit(each, self.needs))
+                report(sum(future.done() for future in futures))
+            for done, future in enumerate(futures):
+                future.result()
+                report(done + 1)
+        return [future.result() for future in futures]
+
+    def _background_rows(self, samples: list[dict[str, Any]]) -> Iterable[Array]:
+        return self.executor.map(self.background_row, samples)
+
+    def spectra(self, cosmology: Cosmology, history: History | None) -> Spectra:
+        return as_spectra(stacked(self.records(full_run, [*self.inputs(cosmology, history)])), self.needs)

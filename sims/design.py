@@ -60,7 +60,7 @@ class Design:
     seed: int = 1
     epochs: int = 3  # (z, sigma8, w0) for each training cosmology
     sources: int = 3  # (log10_Mmin, Q_HI) for each epoch
-    held_out_pairs: int = 6
+    held_out_pairs: int = 10
 
     def __post_init__(self) -> None:
         limits = {**LIMITS, "z": REDSHIFTS, "log10_Mmin": LOG10_MMIN, "Q_HI": (0.0, 1.0)}

@@ -19,6 +19,7 @@ from eor_gp.reionization.emulator_model import Network
 
 KERNEL_POINTS = 600  # that the length scales are fitted to
 INDUCING_POINTS = 1000
+_STAGES = 30  # of falling learning rate
 _NOISE_LEVELS = np.logspace(-10, 1, 34)
 
 
@@ -111,16 +112,19 @@ def distil(inputs: Array, targets: Array, importance: Array, width: int, steps: 
     """A network of two hidden layers that follows noiseless `targets`, each column as closely as it matters."""
     scaler = StandardScaler().fit(inputs)
     x, y = scaler.transform(inputs), (targets - targets.mean(axis=0)) * importance
-    fit = MLPRegressor(
-        hidden_layer_sizes=(width, width), activation="tanh", solver="lbfgs", alpha=0, tol=0, max_iter=steps,
-        max_fun=10 * steps, random_state=seed,
-    )  # fmt: skip
+    x, y = x.astype(np.float32), np.squeeze(y / (y.std() + 1e-300)).astype(np.float32)
+    fit = MLPRegressor(hidden_layer_sizes=(width, width), activation="tanh", alpha=0, beta_2=0.99)
+    fit.set_params(batch_size=min(256, len(x)), warm_start=True, n_iter_no_change=steps)
+    epochs = -(-steps * 256 // (len(x) * _STAGES))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fit.fit(x, np.squeeze(y / (y.std() + 1e-300)))
+        for stage in range(_STAGES):
+            rate = 1e-2 * (1 - stage / _STAGES) ** 2
+            fit.set_params(learning_rate_init=rate, max_iter=epochs, random_state=(seed + stage) % 2**32)
+            fit.fit(x, y)
     first = fit.coefs_[0] / scaler.scale_[:, None]
     layers = (
         np.vstack([first, fit.intercepts_[0] - scaler.mean_ @ first]),
-        np.vstack([fit.coefs_[1], fit.intercepts_[1]]),
+        np.vstack([fit.coefs_[1], fit.intercepts_[1]]).astype(float),
     )
     # The last layer is linear, so least squares gives it exactly.
     hidden = Network((*layers, np.empty(0))).hidden(inputs)

@@ -19,7 +19,7 @@ MIN_POINTS = 40
 LEAST_COLLAPSED, LEAST_IONIZED = 1e-9, 1e-3
 LESSONS = 2**14  # points at which a network learns from its Gaussian processes
 # About how much an error in each output of the neutral network changes the spectra.
-_IMPORTANCE = np.concatenate([np.full(BINS, 2.0), np.full(BINS, 0.4), [0.5]])
+_IMPORTANCE = np.concatenate([np.full(BINS, 2.0), np.full(BINS, 0.8), [0.5]])
 
 
 def inputs_of(table: Table, design: Design) -> Array:
@@ -57,9 +57,9 @@ def fit_networks(design: Design, table: Table, effort: float, seed: int) -> dict
         columns = model.NETWORKS[name]
         known, task, at = inputs[rows, :columns], table["task"][rows], at[:, :columns]
         teachers = [SparseProcess(known, group, noise[rows], task, effort, seed) for group in groups]
-        width, steps = (64, 4000) if name == "neutral" else (24, 3000)
+        width, steps = (80, 150_000) if name == "neutral" else (32, 60_000)
         targets = np.hstack([teacher(at) for teacher in teachers])
-        network = distil(at, targets, importance, width, int(50 + steps * effort), seed)
+        network = distil(at, targets, importance, width, int(300 + steps * effort), seed)
         arrays.update(network.arrays(name))
         return network
 

@@ -137,7 +137,7 @@ def _ranges(texts: list[str]) -> dict[str, tuple[float, float]]:
 def campaign(
     output: Output,
     cosmologies: Annotated[int | None, Option(help="Training cosmologies. Default: 640.")] = None,
-    held_out: Annotated[int | None, Option(help="Cosmologies to score on. Default: 24.")] = None,
+    held_out: Annotated[int | None, Option(help="Cosmologies to score on. Default: 16.")] = None,
     ranges: Annotated[
         list[str] | None,
         typer.Option(
@@ -150,7 +150,7 @@ def campaign(
     particles: Particles = None,
     epochs: Annotated[int | None, Option(help="(z, sigma8, w0) for each cosmology. Default: 3.")] = None,
     sources: Annotated[int | None, Option(help="(log10_Mmin, Q_HI) for each epoch. Default: 3.")] = None,
-    held_out_pairs: Annotated[int | None, Option(help="Pairs behind a held-out point. Default: 6.")] = None,
+    held_out_pairs: Annotated[int | None, Option(help="Pairs behind a held-out point. Default: 10.")] = None,
     seed: Seed = 1,
     workers: Workers = None,
     mpi: Mpi = False,

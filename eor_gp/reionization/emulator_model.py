@@ -85,11 +85,16 @@ def decode_matter(inputs: Array, outputs: Array) -> Array:
     return np.exp(outputs + 2 * inputs[:, AMPLITUDE, None])
 
 
+def _coherent(Q: Array) -> Array:
+    """The share of bias^2 kept apart from the scatter. With all of it, the scatter would dip sharply."""
+    return 1 - 0.5 * (1 - Q) ** 2
+
+
 def encode_neutral(Q_HI: Array, matter: Array, Q_HI_volume: Array, auto: Array, cross: Array) -> Array:
     """The inverse of `decode_neutral`, for 0 < Q_HI < 1."""
     Q, bias = Q_HI[:, None], cross / matter
     patchiness = Q * (1 - Q)
-    scatter = np.maximum(auto / matter - bias**2, 1e-9) / patchiness**2
+    scatter = np.maximum(auto / matter - _coherent(Q) * bias**2, 1e-9) / patchiness**2
     volume = (Q_HI_volume[:, None] - Q) / patchiness
     return np.hstack([np.arcsinh((Q - bias) / patchiness), np.log(scatter), volume])
 
@@ -99,7 +104,8 @@ def decode_neutral(Q_HI: Array, matter: Array, outputs: Array) -> tuple[Array, A
     Q = Q_HI[:, None]
     patchiness = Q * (1 - Q)
     bias = Q - patchiness * np.sinh(outputs[:, BIAS])
-    auto = matter * (bias**2 + patchiness**2 * np.exp(outputs[:, SCATTER]))
+    square = bias**2
+    auto = matter * np.maximum(_coherent(Q) * square + patchiness**2 * np.exp(outputs[:, SCATTER]), square)
     volume = np.minimum(np.maximum(Q + patchiness * outputs[:, VOLUME], 0.0), 1.0)
     return volume[:, 0], auto, bias * matter
 

@@ -1,0 +1,149 @@
+"""`eor-gp compare`: models, weightings and UV sets side by side, and the error budget of tau."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from eor_gp.base.errors import InputError
+from eor_gp.base.executors import InlineExecutor, open_executor
+from eor_gp.base.storage import claimed, digest, write_json
+from eor_gp.figures.checks_compare import draw_comparison, draw_error_budget
+from eor_gp.inference.error_budget import AXES, PUBLISHED, error_budget
+from eor_gp.inference.fit import ESS, MAX_STEPS, Fit
+from eor_gp.inference.outputs import write_fit
+from eor_gp.inference.reconstruction import Choices, reconstruction_run
+from eor_gp.inference.run import Run
+from eor_gp.inference.tasks import gather
+from eor_gp.inference.tau import TauSamples
+from eor_gp.likelihoods.measurements import load_qhii, load_tau, load_uv
+from eor_gp.likelihoods.measurements_sources import match_name
+from eor_gp.reionization.models import MODELS, Galaxies
+from eor_gp.theory.names import WEIGHTINGS
+
+from .check import required, run_checks, several
+from .run import fitted
+
+MAX_RUNS = 100
+ALTERNATIVES = {
+    "model": tuple(MODELS),
+    "weighting": WEIGHTINGS,
+    "uv": ("uv17_a", "uv_harikane23", "uv_finkelstein24"),  # Hubble alone, and other JWST analyses
+}
+Names = Iterable[str | Path] | str | Path
+
+
+def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
+    """Sample to convergence in `folder`, or resume there. `sampling` holds seed, ess and max_steps."""
+    with fitted(run, folder, **sampling) as result:
+        write_fit(result, folder)
+    if not result.converged:
+        raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
+    return result
+
+
+def check_data(choices: Choices) -> None:
+    """Refuse wrong data before the first of many runs starts."""
+    given = [
+        load(str(source))
+        for load, source in ((load_qhii, choices.qhii), (load_tau, choices.tau))
+        if str(source).lower() != "none"
+    ]
+    if not given:
+        raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
+
+
+def _variants(base: Choices, asked: Mapping[str, list[Any]]) -> list[Choices]:
+    """Every combination if an option is repeated. Otherwise each option not given is varied in turn."""
+    first = replace(base, **{axis: values[0] for axis, values in asked.items() if values})
+    first = replace(first, weighting=first.weighting or MODELS[first.model].weighting)
+    if any(len(values) > 1 for values in asked.values()):
+        grid = product(*(asked[axis] or [getattr(first, axis)] for axis in AXES))
+        changes = [dict(zip(AXES, values, strict=True)) for values in grid]
+    else:
+        changes = [{}, *({axis: value} for axis in AXES if not asked[axis] for value in ALTERNATIVES[axis])]
+    variants = [replace(first, **change) for change in changes]
+    bare: dict[str, Any] = {"uv": "none", "clumping": None, "m_trunc": None}
+    variants = several(v if isinstance(MODELS[v.model], Galaxies) else replace(v, **bare) for v in variants)
+    if len(variants) > MAX_RUNS:
+        raise InputError(f"These options ask for {len(variants)} runs. The limit is {MAX_RUNS}.")
+    return variants
+
+
+def _described(variants: list[Choices]) -> list[dict[str, Any]]:
+    """The model, weighting, UV set and folder of each. Two files of one name go by their paths."""
+    sets = {v.uv: load_uv(v.uv, v.m_trunc).name for v in variants if isinstance(MODELS[v.model], Galaxies)}
+    names = {uv: name if [*sets.values()].count(name) == 1 else str(uv) for uv, name in sets.items()}
+    rows = []
+    for v in variants:
+        name = names.get(v.uv)
+        plain = re.sub(r"[^a-z0-9_]", "_", (name or "").lower())[-60:]
+        ending = [] if name is None else [plain if plain == name else f"{plain}_{digest(name)[:6]}"]
+        folder = "-".join([v.model, str(v.weighting), *ending])
+        rows.append({"model": v.model, "weighting": v.weighting, "uv": name, "folder": folder})
+    return rows
+
+
+def _assess(choices: Choices, folder: Path, sampling: Mapping[str, Any]) -> dict[str, Any]:
+    result = finish(reconstruction_run(choices, sampling["seed"]), folder, sampling)
+    checks = required(run_checks(folder, ("predictive", "evidence"), InlineExecutor(), sampling["seed"]))
+    predictive, evidence, summary = checks["predictive"], checks["evidence"], result.summary()
+    return {
+        "tau": TauSamples.of(result).statistics,
+        "z_end": summary["parameters"]["z_end"],
+        "chi2": summary["chi2"],
+        "points": {name: each["points"] for name, each in predictive["sets"].items()},
+        "p": {"all": predictive["p"]} | {name: each["p"] for name, each in predictive["sets"].items()},
+        "acceptable": predictive["acceptable"],
+        "evidence": evidence["given_uv"] | {"consistent": evidence["consistent"]},
+    }
+
+
+def compare(
+    output: Path | str,
+    *,
+    model: Names = (),
+    weighting: Names = (),
+    uv: Names = (),
+    seed: int = 0,
+    ess: float = ESS,
+    max_steps: int = MAX_STEPS,
+    workers: int | None = 1,
+    mpi: bool = False,
+    **choices: Any,
+) -> dict[str, Any]:
+    """Fit each variant in a folder inside `output`, and return what compare.json holds. Calling again resumes.
+
+    The first value of each option is the baseline. `choices` are the other fields of `Choices`, and
+    hold for every run. There is no CMB tau unless one is given.
+    """
+    folder, base = Path(output), replace(Choices(tau=None), **choices)
+    asked = {
+        "model": several(match_name(name, MODELS, "model") for name in several(model)),
+        "weighting": several(match_name(name, WEIGHTINGS, "weighting") for name in several(weighting)),
+        "uv": several(map(str, several(uv))),
+    }
+    check_data(base)
+    rows = _described(variants := _variants(base, asked))
+    sampling = {"seed": seed, "ess": ess, "max_steps": max_steps}
+    shared = {name: str(value) for name, value in vars(base).items() if name not in AXES}
+    with (
+        open_executor(workers, mpi=mpi) as executor,
+        claimed(folder, {"command": "compare", "seed": seed, **shared}),
+    ):
+        jobs = [
+            (variant, folder / row["folder"], sampling) for variant, row in zip(variants, rows, strict=True)
+        ]
+        for row, found in zip(
+            rows, gather(executor, f"Fitting {len(jobs)} runs", _assess, jobs), strict=True
+        ):
+            row |= found
+        left_out = run_checks(jobs[0][1], ["influence"], executor, seed)["influence"].get("measurements", [])
+        cmb = None if str(base.tau).lower() == "none" else str(base.tau)
+        result = {"runs": rows, "budget": error_budget(rows, left_out), "published": PUBLISHED, "cmb": cmb}
+        draw_comparison(result, folder / "comparison")
+        draw_error_budget(result, folder / "error_budget")
+        write_json(folder / "compare.json", result)
+    return result

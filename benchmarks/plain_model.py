@@ -31,12 +31,11 @@ def through_nodes(z, values, mean, length):
     return mean_curve(z, *mean) + gp.predict(values - mean_curve(NODES, *mean), z, return_cov=False)
 
 
-def rates(z, log10_emissivity, clumping):
+def rates(z, log10_emissivity, clumping, absorbed=0.0):
     """Ionizations per atom and recombinations per ion, per unit fall in z."""
     dt_dz = 1 / ((1 + z) * hubble(z))
-    return dt_dz * 10**log10_emissivity / (N_H * MPC**3), dt_dz * clumping * 1.43e-13 * (1 + F_HE) * N_H * (
-        1 + z
-    ) ** 3
+    source = dt_dz * 10**log10_emissivity / (N_H * MPC**3)
+    return source, dt_dz * clumping * 1.43e-13 * (1 + F_HE) * N_H * (1 + z) ** 3 + absorbed * source
 
 
 def opacity(z, Q):
@@ -45,14 +44,14 @@ def opacity(z, Q):
     return 2.99792458e10 * 6.6524616e-25 * N_H * (1 + z) ** 2 * xe / hubble(z)
 
 
-def tight_history(log10_emissivity, clumping, z):
+def tight_history(log10_emissivity, clumping, absorbed, z):
     """Q at `z`, and tau, for two functions of redshift. Events find where Q reaches 1 and where it leaves."""
     now, Q, pieces = 30.0, 0.0, []
     fine = np.linspace(30, 0, 30001)
-    source, sink = rates(fine, log10_emissivity(fine), clumping(fine))
+    source, sink = rates(fine, log10_emissivity(fine), clumping(fine), absorbed)
 
     def slope(z, Q):
-        source, sink = rates(z, log10_emissivity(z), clumping(z))
+        source, sink = rates(z, log10_emissivity(z), clumping(z), absorbed)
         return sink * Q - source
 
     def full(z, Q):

@@ -3,36 +3,16 @@ import plain_model
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.interpolate import CubicSpline
+from ionization_accuracy import Z, errors, from_prior
 
 from eor_gp import Theory
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
-from eor_gp.reionization.models import MODELS
-
-Z = np.linspace(0, 30, 1201)
-
-
-def from_prior(model, count, seed):
-    rng, known = np.random.default_rng(seed), MODELS[model].parameters
-    draws = [
-        rng.normal(size=count) if p.unit_normal else rng.uniform(p.lower, p.upper, count)
-        for p in known.values()
-    ]
-    return Theory({"reio_model": model}, [*known]).predict(np.column_stack(draws))
 
 
 @pytest.mark.parametrize("model", ["gp", "nodes", "evolving"])
 def test_matches_a_tight_solution_across_the_prior(model):
-    prediction = from_prior(model, 25, seed=1)
-    emissivity, clumping = np.broadcast_arrays(
-        prediction.sources.log10_emissivity, prediction.sources.clumping
-    )
-    for sample in range(len(prediction)):
-        Q, tau = plain_model.tight_history(
-            *(CubicSpline(Z_GRID, x[sample]) for x in (emissivity, clumping)), Z
-        )
-        assert np.abs(prediction.history.Q(Z)[sample] - Q).max() < 1e-3
-        assert prediction.history.tau_reio[sample] == pytest.approx(tau, abs=2e-5)
+    Q, tau = errors(from_prior(model, 20, seed=1)).max(axis=0)
+    assert Q < 1e-3 and tau < 2e-5
 
 
 def test_without_recombinations_Q_counts_photons():

@@ -66,7 +66,10 @@ def install() -> None:
         except (InputError, OSError) as error:
             if data.log_flag:  # a half-written log.param would outrank the corrected .param
                 Path(data.command_line.folder, "log.param").unlink()
-            raise sys.modules["io_mp"].ConfigurationError(str(error)) from None
+            mpi = sys.modules.get("mpi4py.MPI")
+            if mpi and mpi.COMM_WORLD.Get_size() > 1:  # only this error releases the other ranks
+                raise sys.modules["io_mp"].ConfigurationError(str(error)) from None
+            sys.exit(f"error: {error}")
         group(data)
 
     Data.group_parameters_in_blocks = prepare_and_group

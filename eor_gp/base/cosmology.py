@@ -107,7 +107,7 @@ def analytic_background(
         photons * per_neutrino * n_massive * (1 + (0.3173 * mass_over_temperature) ** 1.83) ** (1 / 1.83)
     )
     radiation = photons * (1 + per_neutrino * np.asarray(N_ur))
-    density = (omega_b + omega_cdm) / a**3 + (radiation + massive) / a**4 + Omega_k * h**2 / a**2
+    density = (omega_b + omega_cdm) / a**3 + (radiation + massive) / a**4 + np.multiply(Omega_k, h**2) / a**2
     dark_energy = a ** (-3 * (1 + np.add(w0_fld, wa_fld))) * np.exp(3 * np.multiply(wa_fld, a - 1))
     density = density + (h**2 - density[-1]) * dark_energy
     helium = primordial_helium(omega_b, N_ur + n_massive) if YHe is None else YHe

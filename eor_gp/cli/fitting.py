@@ -18,9 +18,12 @@ Qhii = Annotated[str | None, typer.Option(metavar="NAME|FILE|none", help="Ionize
 Tau = Annotated[
     str | None, typer.Option(metavar="NAME|none", help="A CMB optical depth, or one like 0.054+-0.007.")
 ]
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="gp, nodes, evolving or tanh.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="gp, nodes, evolving, evolving_gp or tanh.")]
 Clumping = Annotated[float | None, typer.Option(metavar="C", min=0, help="Fix C_HII at this value.")]
 Truncation = Annotated[float | None, typer.Option(metavar="M", help="Count galaxies down to this magnitude.")]
+Weighting = Annotated[
+    str | None, typer.Option(metavar="equal|simulated", help="How Q goes from mass to volume.")
+]
 Ess = Annotated[int | None, typer.Option(min=1, help="Effective samples to reach. Default: 2000.")]
 MaxSteps = Annotated[
     int | None, typer.Option(min=1, help="Steps of each walker before giving up. Default: 40000.")
@@ -47,12 +50,15 @@ def reconstruct(
     model: Model = None,
     clumping: Clumping = None,
     m_trunc: Truncation = None,
+    weighting: Weighting = None,
     seed: Seed = 0,
     ess: Ess = None,
     max_steps: MaxSteps = None,
 ) -> None:
     """Reconstruct the history from measurements, and run it through CLASS."""
-    choices = given(uv=uv, qhii=qhii, tau=tau, model=model, clumping=clumping, m_trunc=m_trunc)
+    choices = given(
+        uv=uv, qhii=qhii, tau=tau, model=model, clumping=clumping, m_trunc=m_trunc, weighting=weighting
+    )
     report(eor_gp.reconstruct(output, seed=seed, **given(ess=ess, max_steps=max_steps), **choices), output)
 
 

@@ -19,7 +19,7 @@ def reconstruct(
 ) -> dict[str, Any]:
     """Fit a model to the data, write all results in `output`, and return the summary.
 
-    `choices` are the fields of `Choices`: uv, qhii, tau, model, clumping and m_trunc.
+    `choices` are the fields of `Choices`: uv, qhii, tau, model, clumping, m_trunc and weighting.
     """
     folder = Path(output)
     with fitted(

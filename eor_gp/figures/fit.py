@@ -13,7 +13,7 @@ def draw_fit(fit: Fit, folder: Path) -> None:
     posterior, names = fit.posterior, fit.main_parameters
     model, needs = posterior.theory.model, posterior.needs
     if len(names) > MAX_PANELS:  # the shape of the UV curve is better seen in its own figure
-        names = [name for name in names if not name.startswith(("uv_", "gp_"))]
+        names = [name for name in names if not name.startswith(("uv_", "gp_", "fesc_log10", "log2_cell"))]
     draw_triangle(
         {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
     )

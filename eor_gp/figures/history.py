@@ -87,11 +87,12 @@ def draw_ionized_fraction(fits: Mapping[str, Fit], stem: Path) -> None:
         axes.set(ylabel=r"$Q_{\rm HII}$", ylim=(-0.03, 1.05))
 
 
-def draw_global_signal(fits: Mapping[str, Fit], stem: Path) -> None:
+def draw_global_signal(fits: Mapping[str, Fit], stem: Path, data_of: Fit | None = None) -> None:
+    """Over the spectrum that `data_of` fits (by default the first fit), unless a foreground hides the signal."""
     z = np.linspace(5, 16, 300)
     with figure(stem) as canvas:
         axes = canvas.subplots()
-        saras = next(iter(fits.values())).posterior.likelihoods.get("eor_saras")
+        saras = (data_of or next(iter(fits.values()))).posterior.likelihoods.get("eor_saras")
         if isinstance(saras, GlobalSignal) and not saras.foreground_terms:
             groups = np.array_split(np.arange(len(saras.nu)), min(25, len(saras.nu)))
             means = [(NU_21 / saras.nu[rows].mean() - 1, saras.temperature[rows].mean()) for rows in groups]

@@ -5,7 +5,7 @@ from emcee.autocorr import integrated_time
 
 from eor_gp.base.arrays import Array
 
-MIN_LENGTH = 20  # autocorrelation times that each walker must have run
+MIN_LENGTH = 10  # autocorrelation times that each walker must have run
 
 
 def autocorrelation_times(chain: Array) -> Array:

@@ -12,6 +12,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.likelihoods.prior import Prior
 
+from .conditioning import Conditioned
 from .convergence import autocorrelation_times
 from .optimize import maximize
 from .posterior import Posterior
@@ -102,12 +103,11 @@ def fit(
     with posterior.run.located():
         if not posterior.names:
             raise InputError("No parameter varies. Give at least one a step above 0.")
-        rejected = posterior.rejected
-        chain = sample(
-            posterior, posterior.box, seed=seed, ess=ess, max_steps=max_steps, checkpoint=checkpoint
-        )
+        rejected, target = posterior.rejected, Conditioned(posterior)
+        limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
+        chain = sample(target, target.box, seed=seed, linear=target.linear, **limits)
         steps, walkers, _ = chain.points.shape
-        points = chain.points.transpose(1, 0, 2).reshape(steps * walkers, -1)
+        points = np.vstack([target.points(walker)[0] for walker in chain.points.swapaxes(0, 1)])
         results = posterior.evaluate(points, posterior.run.derived)
 
     loglikes = {name: results.pop(name) for name in posterior.likelihoods}

@@ -11,65 +11,81 @@ from emcee.moves import Move
 
 from eor_gp.base.arrays import Array, Mask
 
-JUMPS = 0.4  # the share of proposals drawn afresh from the mixture
-_BROAD_WEIGHT, _BROAD_SCALE = 0.05, 1.25
+JUMPS = 0.5  # the share of proposals drawn afresh from the mixture
+_MAX_COMPONENTS = 20
+_INFLATION = 1.15  # of each fitted covariance
+_BROAD_WEIGHT, _BROAD_VARIANCE = 0.05, 2.5
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
+    """Points are `centre + factor @ w`. The first few w follow the components; the rest are unit normal."""
+
+    centre: Array
+    factor: Array
     weights: Array  # (components,)
-    means: Array  # (components, dimensions)
-    factors: Array  # Cholesky factors of the covariances
+    means: Array  # (components, few)
+    roots: Array  # Cholesky factors of the components' covariances
 
     @classmethod
-    def fit(cls, samples: Array, effective: float, seed: int) -> Self:
-        """As many components as `effective` independent samples can pin down, and a broad one for the tails."""
-        dimensions, mean = samples.shape[1], samples.mean(axis=0)
-        covariance = np.atleast_2d(np.cov(samples.T))
-        factor = np.linalg.cholesky(covariance + np.diag(1e-10 * np.diag(covariance) + 1e-300))
-        count = int(np.clip(effective / (8 * dimensions + 40), 1, 12))
-        weights, means, covariances = np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None]
-        if count > 1:
-            whitened = np.linalg.solve(factor, (samples - mean).T).T
-            weights, means, covariances = _components(whitened, count, effective, seed)
+    def fit(cls, samples: Array, linear: Mask, effective: float = 0, seed: int = 0) -> Self:
+        """As many components as `effective` independent samples can pin down, and a broad one for the tails.
+
+        The `linear` parameters are taken as Gaussian once the others are given.
+        """
+        order, few, centre = (
+            np.argsort(linear, kind="stable"),
+            max(int(np.sum(~linear)), 1),
+            samples.mean(axis=0),
+        )
+        covariance = np.atleast_2d(np.cov(samples[:, order].T))
+        factor = np.linalg.cholesky(covariance + np.diag(1e-10 * np.diag(covariance) + 1e-300))[
+            np.argsort(order)
+        ]
+        weights, means, covariances = np.ones(1), np.zeros((1, few)), np.eye(few)[None]
+        if (count := min(int(effective / (10 * few + 30)), _MAX_COMPONENTS)) > 1:
+            whitened = np.linalg.solve(factor, (samples - centre).T).T[:, :few]
+            weights, means, covariances = _components(whitened, count, seed)
         return cls(
+            centre,
+            factor,
             np.append((1 - _BROAD_WEIGHT) * weights, _BROAD_WEIGHT),
-            np.vstack([mean + means @ factor.T, mean]),
-            np.vstack([factor @ np.linalg.cholesky(covariances), _BROAD_SCALE * factor[None]]),
+            np.vstack([means, np.zeros(few)]),
+            np.linalg.cholesky(np.vstack([covariances, _BROAD_VARIANCE * np.eye(few)[None]])),
         )
 
     @cached_property
-    def _whitening(self) -> tuple[Array, Array]:
-        norms = np.log(self.weights) - np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
-        return np.linalg.inv(self.factors).transpose(0, 2, 1).copy(), norms[:, None]
+    def _inverses(self) -> tuple[Array, Array, Array]:
+        norms = np.log(self.weights) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
+        return np.linalg.inv(self.factor).T, np.linalg.inv(self.roots), norms[:, None]
 
-    def whiten(self, points: Array) -> tuple[Array, Array]:
-        """Each point in each component's standard coordinates, and the log of its weighted density there."""
-        inverses, norms = self._whitening
-        standard = (points - self.means[:, None]) @ inverses
-        return standard, norms - 0.5 * np.einsum("kni,kni->kn", standard, standard)
+    def whiten(self, points: Array) -> Array:
+        return (points - self.centre) @ self._inverses[0]
+
+    def densities(self, w: Array) -> tuple[Array, Array]:
+        """For each component, the points' standard coordinates (few, points) and the log of its weighted density."""
+        _, inverses, norms = self._inverses
+        few = self.means.shape[1]
+        standard = inverses @ (w[:, :few].T - self.means[:, :, None])
+        squares = np.einsum("kin,kin->kn", standard, standard) + np.einsum("ni,ni->n", w[:, few:], w[:, few:])
+        return standard, norms - 0.5 * squares
 
 
-def _components(whitened: Array, count: int, effective: float, seed: int) -> tuple[Array, Array, Array]:
-    from sklearn.exceptions import ConvergenceWarning
+def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, Array]:
+    from sklearn.exceptions import ConvergenceWarning  # slow to import, and simple runs do without
     from sklearn.mixture import GaussianMixture
 
-    # Start from slices along the directions in which the samples are most skewed, not from noise in the others.
-    skew = np.einsum("ni,nj,nk->ijk", *[whitened[:: max(1, len(whitened) // 8000)]] * 3, optimize=True)
-    strengths, directions = np.linalg.eigh(np.einsum("ijk,ljk->il", skew, skew))
-    features = whitened @ directions[:, -6:] * np.sqrt(strengths[-6:] / strengths[-1])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        labels = GaussianMixture(count, max_iter=8, random_state=seed).fit_predict(features)
-        start = np.array([whitened[labels == label].mean(axis=0) for label in np.unique(labels)])
-        fitted = GaussianMixture(
-            len(start), max_iter=12, reg_covar=1e-4, means_init=start, init_params="random", random_state=seed
-        ).fit(whitened)
-    # Variances that differ from 1 by no more than sampling noise (Marchenko and Pastur's law) are set to 1.
-    variances, axes = np.linalg.eigh(fitted.covariances_)
-    noise = np.sqrt(whitened.shape[1] / (effective * fitted.weights_[:, None] + 1))
-    variances[(variances > np.maximum(1 - noise, 0) ** 2) & (variances < (1 + noise) ** 2)] = 1.0
-    return fitted.weights_, fitted.means_, (axes * variances[:, None]) @ axes.transpose(0, 2, 1)
+        fitted = GaussianMixture(count, max_iter=25, reg_covar=1e-4, tol=5e-4, random_state=seed).fit(
+            whitened
+        )
+    return fitted.weights_, fitted.means_, _INFLATION * fitted.covariances_
+
+
+def _log_total(logs: Array) -> Array:
+    top = logs.max(axis=0)
+    return top + np.log(np.exp(logs - top).sum(axis=0))
 
 
 class MixtureMove(Move):
@@ -84,24 +100,23 @@ class MixtureMove(Move):
         self.tried = self.taken = 0  # local steps
 
     def propose(self, model: Any, state: State) -> tuple[State, Mask]:
-        mixture, rng, count = self.mixture, self.rng, len(state.coords)
-        standard, densities = mixture.whiten(state.coords)
-        jump = rng.random(count) < JUMPS
-        odds = np.where(jump, np.log(mixture.weights)[:, None], densities)
-        component = np.argmax(odds + rng.gumbel(size=odds.shape), axis=0)
+        mixture, rng, count, few = self.mixture, self.rng, len(state.coords), self.mixture.means.shape[1]
+        w = mixture.whiten(state.coords)
+        standard, densities = mixture.densities(w)
+        before, jump = _log_total(densities), rng.random(count) < JUMPS
+        shares = np.where(jump, mixture.weights[:, None], np.exp(densities - before))
+        component = np.sum(np.cumsum(shares[:-1], axis=0) < rng.random(count), axis=0)
         step = np.where(jump, 1.0, np.minimum(1.0, self.step * rng.lognormal(0.0, 0.7, count)))[:, None]
 
-        walkers = np.arange(count)
-        moved = np.sqrt(1 - step**2) * standard[component, walkers] + step * rng.standard_normal(
-            state.coords.shape
-        )
-        proposed = mixture.means[component] + (moved @ mixture.factors.transpose(0, 2, 1))[component, walkers]
-        log_prob = model.log_prob_fn(proposed)
-        balance = np.logaddexp.reduce(densities) - np.logaddexp.reduce(mixture.whiten(proposed)[1])
-        accepted = -rng.standard_exponential(count) < log_prob - state.log_prob + balance
+        w[:, :few] = standard[component, :, np.arange(count)]
+        w = np.sqrt(1 - step**2) * w + step * rng.standard_normal(w.shape)
+        w[:, :few] = mixture.means[component] + np.einsum("nij,nj->ni", mixture.roots[component], w[:, :few])
+        proposed = mixture.centre + w @ mixture.factor.T
+        log_prob, after = model.log_prob_fn(proposed), _log_total(mixture.densities(w)[1])
+        accepted = -rng.standard_exponential(count) < (log_prob - after) - (state.log_prob - before)
         self.tried, self.taken = self.tried + np.sum(~jump), self.taken + np.sum(accepted & ~jump)
         return self.update(state, State(proposed, log_prob=log_prob), accepted), accepted
 
     def tuned_step(self) -> float:
-        """A step length nearer to the one at which a third of local steps are accepted."""
-        return float(min(1.5, self.step * np.clip(3 * self.taken / max(self.tried, 1), 0.25, 2.0)))
+        """A step length nearer to the one at which 40% of local steps are accepted."""
+        return float(min(1.0, self.step * np.clip(2.5 * self.taken / max(self.tried, 1), 0.25, 2.0)))

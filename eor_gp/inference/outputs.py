@@ -1,5 +1,6 @@
 """The files that hold a fit: its summary, GetDist chains, median history, and inputs for MontePython."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from eor_gp.reionization.history import History
 from .fit import Fit
 from .labels import chain_name, label
 from .param_file import format_param
+from .run import Run
 
 HISTORY_DRAWS = 4000
 _NATURAL_RANGES = {"Q_HI": (0.0, 1.0), "z_reio": (0.0, np.inf), "z_end": (0.0, np.inf)}
@@ -66,6 +68,12 @@ def _write_named_rows(path: Path, names: tuple[str, ...], rows: Array) -> None:
         np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
 
 
+def _moved(values: Mapping[str, float], run: Run) -> dict[str, float]:
+    """Those of a mock's parameter values that are not the run's central ones."""
+    central = run.starts("cosmo") | run.starts("nuisance")
+    return {name: value for name, value in values.items() if value != central.get(name)}
+
+
 def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     """`stem`.param, centred on the posterior, with its .covmat and .bestfit."""
     posterior, points = fit.posterior, fit.points
@@ -74,7 +82,10 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     for name, centre, step in zip(posterior.names, centres, np.sqrt(np.diag(covariance)), strict=True):
         start = round(float(centre), 2 - int(np.floor(np.log10(step))))
         run = run.with_parameter(name, start=start, step=float(f"{step:.2g}"))
-    mocks = {name: {**run.likelihoods[name], "fiducial": values} for name, values in posterior.mocks.items()}
+    mocks = {
+        name: {**run.likelihoods[name], "fiducial": _moved(values, run)}
+        for name, values in posterior.mocks.items()
+    }
     run = replace(run, likelihoods={**run.likelihoods, **mocks})
     _write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
     _write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
@@ -82,7 +93,8 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
 
 
 def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
-    """Write the chain, xe.txt where there is a history, and last the summary, which is returned."""
+    """Write the run, its chain, xe.txt where there is a history, and last the summary, which is returned."""
+    write_text(folder / "run.param", format_param(fit.posterior.run, "The run that this folder holds."))
     write_chain(fit, folder / "chain")
     if history := posterior_history(fit):
         write_median_history(history, folder / "xe.txt")

@@ -161,6 +161,7 @@ def read_param(path: Path | str) -> Run:
 
 def literal(value: Any) -> str:
     """A value as MontePython can read it: it cuts lines at '#' and rewrites what is not in single quotes."""
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, str):
         return (
             "'"
@@ -174,7 +175,7 @@ def literal(value: Any) -> str:
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
-    return repr(value.item() if hasattr(value, "item") else value)
+    return repr(value)
 
 
 def _escape(char: str) -> str:

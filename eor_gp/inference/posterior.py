@@ -70,7 +70,7 @@ class Posterior:
     def _check_roles(self, host: bool) -> None:
         for p in self.run.parameters:
             if p.role == "nuisance" and p.name in MODEL_PARAMETERS:
-                problem = "sets the history, so its role must be 'cosmo', not 'nuisance'."
+                problem = "belongs to the model, so its role must be 'cosmo', not 'nuisance'."
             elif p.role == "cosmo" and p.name in self.declared:
                 problem = "belongs to a likelihood, so its role must be 'nuisance', not 'cosmo'."
             elif not host and p.role == "nuisance" and p.step and p.name not in self.declared:
@@ -91,7 +91,7 @@ class Posterior:
             raise InputError(message, name="data.experiments")
 
     def _check_domains(self) -> None:
-        known = self.theory.model.parameters if self.theory.model else {}
+        known = self.theory.parameters
         for p in self.run.parameters:
             if p.name in known and p.role == "cosmo":
                 low, high = known[p.name].domain
@@ -115,7 +115,7 @@ class Posterior:
         likelihood = self.likelihoods[name]
         assert isinstance(likelihood, Mockable)
         central = self.run.starts("cosmo") | self._central
-        known = {*central, *(self.theory.model.parameters if self.theory.model else ())}
+        known = {*central, *self.theory.parameters}
         for wrong in likelihood.fiducial.keys() - known:
             message = (
                 f"{name}.fiducial names {wrong!r}, which this run does not have. {suggest(wrong, known)}"

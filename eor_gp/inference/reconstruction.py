@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.reionization.models import MODELS, Galaxies
+from eor_gp.reionization.models import MODELS, WEIGHTING, Galaxies
 
-from .fit import Fit, fit, statistics
+from .fit import fit, statistics
 from .posterior import Posterior
 from .run import Parameter, Run
 
@@ -19,17 +19,26 @@ HISTORY_PARAMETERS = ("tau_reio", "z_reio", "delta_z", "z_end")
 class Choices:
     """Data sets are names or files. None, or "none", leaves one out."""
 
-    uv: str | Path = "uv17_a"
-    qhii: str | Path | None = "qhii_paper"
-    tau: str | Path | None = "paper_prior"
-    model: str = "gp"
+    uv: str | Path = "uv_modern"
+    qhii: str | Path | None = "qhii_modern"
+    tau: str | Path | None = None
+    model: str = "evolving"
     clumping: float | None = None  # fixes C_HII
     m_trunc: float | None = None
+    weighting: str | None = None  # "equal" or "simulated"; by default the model's
 
 
-def model_run(model: str, likelihoods: Mapping[str, Mapping[str, Any]], fixed: Mapping[str, float]) -> Run:
+def model_run(
+    model: str,
+    likelihoods: Mapping[str, Mapping[str, Any]],
+    fixed: Mapping[str, float],
+    weighting: str | None = None,
+) -> Run:
     """A run that varies a model's parameters, other than the `fixed` ones, over their default priors."""
-    known = MODELS[model].parameters
+    settings = {"reio_model": model, "reio_weighting": weighting or MODELS[model].weighting}
+    converts = settings["reio_weighting"] == "simulated" and "eor_qhii" in likelihoods
+    known = {**MODELS[model].parameters, **(WEIGHTING if converts else {})}
+    known = dict(sorted(known.items(), key=lambda item: item[1].unit_normal))
     for name in fixed.keys() - known.keys():
         raise InputError(f"The {model} model has no parameter {name!r}.")
     parameters = [
@@ -40,17 +49,17 @@ def model_run(model: str, likelihoods: Mapping[str, Mapping[str, Any]], fixed: M
     ]
     parameters += [Parameter(name, role="derived") for name in HISTORY_PARAMETERS if name not in known]
     prior: dict[str, dict[str, Any]] = {"eor_prior": {}} if any(p.unit_normal for p in known.values()) else {}
-    return Run(tuple(parameters), {"reio_model": model}, {**likelihoods, **prior}).anchored(Path.cwd())
+    return Run(tuple(parameters), settings, {**likelihoods, **prior}).anchored(Path.cwd())
 
 
-def fit_uv_curve(options: Mapping[str, Any], seed: int) -> Fit:
-    """The GP's mean and kernel, sampled together on UV data alone. `options` are eor_uv's."""
+def uv_curve_run(options: Mapping[str, Any]) -> Run:
+    """The GP's mean and kernel, to be sampled together on UV data alone. `options` are eor_uv's."""
     known = MODELS["gp"].parameters
     run = model_run(
         "gp", {"eor_uv": options}, {name: known[name].default for name in ("log10_fesc_xi", "C_HII")}
     )
     parameters = (*(p for p in run.parameters if not p.is_derived), Parameter("log10_rho_z1", role="derived"))
-    return fit(Posterior(Run(parameters, run.settings, run.likelihoods)), seed=seed)
+    return Run(parameters, run.settings, run.likelihoods)
 
 
 def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
@@ -74,8 +83,8 @@ def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
         likelihoods["eor_uv"]["m_trunc"] = choices.m_trunc
     fixed = {} if choices.clumping is None else {"C_HII": choices.clumping}
     if model.held:
-        curve = fit_uv_curve(likelihoods["eor_uv"], seed)
+        curve = fit(Posterior(uv_curve_run(likelihoods["eor_uv"])), seed=seed)
         fixed |= {
             key: round(statistics(curve.samples[key], curve.weights)["median"], 3) for key in model.held
         }
-    return model_run(name, likelihoods, fixed)
+    return model_run(name, likelihoods, fixed, choices.weighting)

@@ -7,7 +7,7 @@ test is the chain; all else is burn-in.
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import emcee
@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import read_arrays, write_arrays
@@ -101,7 +101,7 @@ def _first_walkers(log_posterior: LogDensity, box: Box, count: int, rng: np.rand
 
 
 def _anneal(
-    log_posterior: LogDensity, box: Box, count: int, rng: np.random.Generator
+    log_posterior: LogDensity, box: Box, linear: Mask, count: int, rng: np.random.Generator
 ) -> tuple[Array, float, int]:
     """Walkers near the posterior, a step length that suits it, and the number of evaluations spent."""
     walkers, beta, step, stages = _first_walkers(log_posterior, box, count, rng), 0.0, 0.5, 0
@@ -115,14 +115,16 @@ def _anneal(
             best = np.argmax(weights.sum(axis=1) ** 2 / np.sum(weights**2, axis=1) > 0.4 * len(gain))
             beta = 1.0 if best == 0 else beta + rises[best, 0]
             recent = rng.choice(recent, 4 * len(recent), p=weights[best] / weights[best].sum())
-            move = MixtureMove(Mixture.fit(recent, 0, 0), step, rng)
+            move = MixtureMove(Mixture.fit(recent, linear), step, rng)
             kept = _advance(_tempered(log_posterior, box, beta), recent[:count], move, 3, 4)[0]
             recent, walkers, step = kept.reshape(-1, kept.shape[2]), kept[-1], move.tuned_step()
             report(beta**0.25)
     return walkers, step, 16 * stages * count
 
 
-def _next_round(state: dict[str, Array], times: Array, rng: np.random.Generator) -> dict[str, Array]:
+def _next_round(
+    state: dict[str, Array], linear: Mask, times: Array, rng: np.random.Generator
+) -> dict[str, Array]:
     """Fit a proposal to the round just finished, and choose the next one's length."""
     chain, log_prob, length = state["chain"], state["log_prob"], int(state["length"])
     late, walkers = slice(len(chain) // 4, None), chain[-1].copy()
@@ -132,8 +134,8 @@ def _next_round(state: dict[str, Array], times: Array, rng: np.random.Generator)
 
     samples = chain[late, ~lost].reshape(-1, dimensions)
     effective = min(len(samples), 0.75 * length * len(walkers) / float(np.median(times)))
-    samples = rng.choice(samples, int(min(len(samples), max(3 * effective, 2000), 20_000)), replace=False)
-    mixture = Mixture.fit(samples, min(effective, len(samples)), int(rng.integers(2**31)))
+    samples = rng.choice(samples, int(min(len(samples), max(3 * effective, 2000), 12_000)), replace=False)
+    mixture = Mixture.fit(samples, linear, min(effective, len(samples)), int(rng.integers(2**31)))
     wanted = max(1.3 * MIN_LENGTH * times.max(), 1.2 * float(state["ess"]) * times.max() / len(walkers))
     return {
         **state,
@@ -154,19 +156,26 @@ def sample(
     ess: float = 2000,
     max_steps: int = 40_000,
     walkers: int = 256,
+    linear: Mask | None = None,
     checkpoint: Path | None = None,
 ) -> Chain:
     """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
 
     A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
+    `linear` marks parameters that are close to Gaussian once the others are given.
     """
     count, target = max(walkers, 6 * len(box.start)), _tempered(log_posterior, box, 1.0)
+    linear = np.zeros(len(box.start), bool) if linear is None else linear
     with threadpool_limits(1), np.errstate(all="ignore"):
         if checkpoint and checkpoint.exists():
             state = read_arrays(checkpoint)[0]
         else:
-            first, step, spent = _anneal(log_posterior, box, count, np.random.default_rng([seed, 0]))
-            state = {**vars(Mixture.fit(first, 0, 0)), "walkers": first, "chain": np.empty((0, *first.shape))}
+            first, step, spent = _anneal(log_posterior, box, linear, count, np.random.default_rng([seed, 0]))
+            state = {
+                **vars(Mixture.fit(first, linear)),
+                "walkers": first,
+                "chain": np.empty((0, *first.shape)),
+            }
             state["log_prob"] = np.empty((0, count))
             numbers = {"step": step, "evaluations": spent, "length": 40, "round": 1, "steps": 0}
             state |= {name: np.array(value) for name, value in numbers.items()}
@@ -177,7 +186,7 @@ def sample(
             while True:
                 thin = -(-int(state["length"]) // _KEPT_STEPS)
                 kept = -(-int(state["length"]) // (thin * _BLOCKS))
-                mixture = Mixture(state["weights"], state["means"], state["factors"])
+                mixture = Mixture(*(state[part.name] for part in fields(Mixture)))
                 tuned = float(state["step"])
                 for block in range(len(state["chain"]) // kept, _BLOCKS):
                     rng = np.random.default_rng([seed, int(state["round"]), block + 1])
@@ -210,6 +219,6 @@ def sample(
                     skip = max(1, int(times.max() / (3 * thin))) if converged else 1
                     return Chain(points[::-skip][::-1], bool(converged), int(state["evaluations"]))
                 note = f"autocorrelation time {times.max():.0f}, last round {reached:.0f} effective samples"
-                state = _next_round(state, times, np.random.default_rng([seed, int(state["round"])]))
+                state = _next_round(state, linear, times, np.random.default_rng([seed, int(state["round"])]))
                 state["step"] = state["next_step"]
                 state["length"] = np.minimum(state["length"], max(max_steps - int(state["steps"]), length))

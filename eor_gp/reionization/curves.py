@@ -113,9 +113,9 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
                     total += value * _look_up(weight, (edge[cell] + t * width) / step) * width / pieces
             else:
                 total += (
-                    simpson[cell, 0] * min(c0, ceiling)
-                    + simpson[cell, 1] * min(middle, ceiling)
-                    + simpson[cell, 2] * min(end, ceiling)
+                    simpson[cell, 0] * _clipped(c0, ceiling)
+                    + simpson[cell, 1] * _clipped(middle, ceiling)
+                    + simpson[cell, 2] * _clipped(end, ceiling)
                 )
         totals[sample] = total
     return totals

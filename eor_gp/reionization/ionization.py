@@ -1,6 +1,6 @@
 """The ionization equation: Mukherjee, Dey & Pal (2024), Eqs. 1-3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -14,10 +14,11 @@ from .curves import Curves, cubic
 from .history import Z_START, History
 
 ALPHA_B = 1.43e-13  # cm^3/s: case B recombination at 20,000 K
-CELLS = 180
+CELLS = 240
 Z_GRID = np.linspace(0, Z_START, 2 * CELLS + 1)  # the edges and middles of the cells
 _EDGES = Z_GRID[None, ::2].copy()
 _TO_HUBBLE = hubble_interpolator(Z_GRID)
+_FASTEST = 10.0  # per cell. A faster approach to equilibrium is slowed to this, with the same equilibrium.
 LN_10 = float(np.log(10))
 
 
@@ -28,6 +29,8 @@ class Sources:
     log10_rho: Array  # UV luminosity density, erg/s/Hz per comoving Mpc^3
     log10_fesc_xi: Array  # Hz/erg
     clumping: Array
+    # (samples,). Dense gas inside ionized regions takes `absorbed` times Q of the photons. Eq. 1 has none.
+    absorbed: Array = field(default_factory=lambda: np.zeros(1))
 
     @property
     def log10_emissivity(self) -> Array:
@@ -56,21 +59,22 @@ def _rates(background: Background) -> tuple[Array, Array]:
 
 
 def ionization_history(sources: Sources, background: Background) -> History:
-    """Solve dQ/dt = emissivity / n_H - Q / t_rec from Q = 0 at z = 30, holding Q at or below 1."""
+    """Solve dQ/dt = (1 - absorbed Q) emissivity / n_H - Q / t_rec from Q = 0 at z = 30, with Q at most 1."""
     emissivity = sources.log10_emissivity
     emissivity *= LN_10
     np.exp(emissivity, out=emissivity)
     clumping = np.where(sources.clumping >= 0, sources.clumping, np.nan)
-    return History(Curves(_EDGES, _solve(emissivity, clumping, *_rates(background))), background)
+    cubics = _solve(emissivity, clumping, sources.absorbed, *_rates(background))
+    return History(Curves(_EDGES, cubics), background)
 
 
 @njit(cache=True, error_model="numpy", fastmath={"contract"})
-def _solve(emissivity: Array, clumping: Array, per_photon: Array, per_ion: Array) -> Array:
+def _solve(emissivity: Array, clumping: Array, absorbed: Array, per_photon: Array, per_ion: Array) -> Array:
     """The Hermite-Simpson rule: fourth order, stable for any clumping, and explicit for a linear equation.
 
     With time in units of a cell, dQ/dt = s - r Q. Suffixes 0, m, 1 mark a cell's start, middle and end.
     """
-    samples = max(len(emissivity), len(clumping), len(per_ion))
+    samples = max(len(emissivity), len(clumping), len(absorbed), len(per_ion))
     cubics = np.empty((samples, CELLS, 4))
     s, r = np.empty(2 * CELLS + 1), np.empty(2 * CELLS + 1)
     kept, gained = np.empty(CELLS), np.empty(CELLS)
@@ -85,6 +89,12 @@ def _solve(emissivity: Array, clumping: Array, per_photon: Array, per_ion: Array
         else:
             for j in range(2 * CELLS + 1):
                 r[j] = C[j] * sink[j]
+        share = absorbed[min(sample, len(absorbed) - 1)]
+        if share != 0:
+            for j in range(2 * CELLS + 1):
+                rate = r[j] + share * s[j]
+                slowed = min(1.0, _FASTEST / rate)
+                s[j], r[j] = slowed * s[j], slowed * rate
 
         for cell in range(CELLS):
             s0, sm, s1 = s[2 * cell + 2], s[2 * cell + 1], s[2 * cell]

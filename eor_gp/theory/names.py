@@ -9,7 +9,7 @@ import numpy as np
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.reionization.history_file import history_table, read_history
-from eor_gp.reionization.models import MODELS, Model, Tabulated, TanhAtDepth
+from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Tabulated, TanhAtDepth
 
 # CLASS reads one name from each group. The first is the one that the fiducial cosmology sets.
 _ALTERNATIVES = (
@@ -23,8 +23,10 @@ _NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
 _NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
 
 TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")
-MODEL_SETTINGS = ("reio_model", "reio_parametrization", *TABLE_SETTINGS)
-MODEL_PARAMETERS = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
+MODEL_SETTINGS = ("reio_model", "reio_weighting", "reio_parametrization", *TABLE_SETTINGS)
+WEIGHTINGS = ("equal", "simulated")
+_OF_HISTORIES = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
+MODEL_PARAMETERS = _OF_HISTORIES | {*WEIGHTING, *BUBBLES}
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *_NEUTRINO_SUMS)
 # CLASS would apply these to the history that it is given, and the likelihoods would not.
 _FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
@@ -121,7 +123,7 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
 
     None if the settings choose one of CLASS's own parametrizations other than its tanh.
     """
-    own = [name for name in names if name in MODEL_PARAMETERS]
+    own = [name for name in names if name in _OF_HISTORIES]
     chosen, parametrization = settings.get("reio_model"), settings.get("reio_parametrization", "reio_camb")
     model: Model | None
     if parametrization == "reio_table" or chosen == "table" or settings.keys() & TABLE_SETTINGS:
@@ -147,3 +149,14 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
             reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
             raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
     return model
+
+
+def choose_weighting(settings: Mapping[str, Any], names: Collection[str], model: Model | None) -> str:
+    """How Q is taken from mass to volume: as `reio_weighting` says, or else as the model does."""
+    weighting = settings.get("reio_weighting", model.weighting if model else "equal")
+    if weighting not in WEIGHTINGS:
+        hint = suggest(str(weighting), WEIGHTINGS)
+        raise InputError(f"Unknown reio_weighting {weighting!r}. {hint}", name="reio_weighting")
+    if weighting == "equal" and "log2_cell" in names:
+        raise InputError("'log2_cell' has no effect unless reio_weighting is 'simulated'.", name="log2_cell")
+    return weighting

@@ -14,12 +14,17 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.reionization.gp import double_power_law
 from eor_gp.reionization.history import History
 from eor_gp.reionization.ionization import Sources
-from eor_gp.reionization.models import Z_PIVOT, Galaxies
+from eor_gp.reionization.models import BUBBLES, WEIGHTING, Z_PIVOT, Galaxies
+from eor_gp.reionization.weighting import volume_weighted
 
 from . import analytic
 from .exact import ExactClass
-from .names import COSMOLOGICAL, MODEL_SETTINGS, choose_model, class_arguments
+from .names import COSMOLOGICAL, MODEL_SETTINGS, choose_model, choose_weighting, class_arguments
 from .spectra import Cosmology, Needs, Solver, Spectra
+
+# Freeing one large block teaches glibc to keep a batch's arrays in memory instead of handing them back
+# to the system after every batch, which takes as long as the arithmetic.
+np.empty(30_000_000, np.uint8)
 
 
 class Theory:
@@ -37,7 +42,13 @@ class Theory:
     ) -> None:
         self.fixed, self.varied, needs = dict(fixed), tuple(varied), needs or Needs()
         self.model = choose_model(fixed, [*fixed, *varied])
-        parameters = self.model.parameters if self.model else {}
+        self.weighting = choose_weighting(fixed, [*fixed, *varied], self.model)
+        # The conversion to volume covers fewer masses than the emulator.
+        converts = self.weighting == "simulated" and needs.history
+        self.parameters = parameters = {
+            **(self.model.parameters if self.model else {}),
+            **(BUBBLES | WEIGHTING if converts else WEIGHTING | BUBBLES),
+        }
         if needs.sources and not isinstance(self.model, Galaxies):
             raise InputError(
                 "UV data need a model with galaxies: set reio_model to 'gp', 'nodes' or 'evolving'."
@@ -50,7 +61,7 @@ class Theory:
         self._values = {
             name: _number(name, fixed.get(name, known.default)) for name, known in parameters.items()
         }
-        ours = {*parameters, *MODEL_SETTINGS} if self.model else set()
+        ours = {*parameters, *MODEL_SETTINGS} - (set() if self.model else {"reio_parametrization"})
         self._cosmology = {name: value for name, value in fixed.items() if name not in ours}
         for name in self._cosmology.keys() & COSMOLOGICAL:
             self._cosmology[name] = _number(name, self._cosmology[name]).item()
@@ -140,7 +151,12 @@ class Prediction:
 
     def volume_Q(self, z: ArrayLike) -> Array:
         """The ionized fraction of the volume, which is what measurements of Q_HII give."""
-        return self.history.Q(z)
+        Q = self.history.Q(z)
+        return (
+            Q
+            if self.theory.weighting == "equal"
+            else volume_weighted(Q, *map(self.values.__getitem__, WEIGHTING))
+        )
 
     def derived(self, name: str) -> Array:
         if name not in self.theory.own_derived:

@@ -1,17 +1,16 @@
 """Where parallel work runs: in this process, in local processes, or on MPI ranks."""
 
-import multiprocessing
-import multiprocessing.connection
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any
 
 from .errors import InputError
 
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
 class InlineExecutor(Executor):
@@ -27,17 +26,19 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start_worker() -> None:
-    """One thread a worker, and no worker that outlives a killed parent."""
-    os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
-    parent = multiprocessing.parent_process()
-    if parent is not None:
-        threading.Thread(target=_exit_with, args=(parent.sentinel,), daemon=True).start()
+def _one_thread() -> None:
+    os.environ.update(_ONE_THREAD)
 
 
-def _exit_with(sentinel: int) -> None:
-    multiprocessing.connection.wait([sentinel])
-    os._exit(1)
+def _watch(parent: int) -> None:
+    """Make a worker end when its parent is killed."""
+
+    def wait() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 @contextmanager
@@ -45,18 +46,24 @@ def open_executor(workers: int | None = None, *, mpi: bool = False) -> Iterator[
     """An executor on `workers` local processes (by default one a core), or on the job's MPI ranks."""
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
-    executor: Executor
     if mpi:
         try:
             from mpi4py.futures import MPIPoolExecutor
         except ImportError as error:
             raise InputError("MPI needs mpi4py: pip install 'eor-gp[mpi]'.") from error
-        executor = MPIPoolExecutor(workers, initializer=_start_worker)
+        ranks = MPIPoolExecutor(workers, initializer=_one_thread)
+        try:
+            yield ranks
+        finally:
+            ranks.shutdown(cancel_futures=True)
     elif (workers := workers or available_cores()) == 1:
-        executor = InlineExecutor()
+        yield InlineExecutor()
     else:
-        executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield executor
-    finally:
-        executor.shutdown(cancel_futures=True)
+        # Unlike multiprocessing's, loky's workers do not run the caller's script again.
+        from loky import ProcessPoolExecutor
+
+        local = ProcessPoolExecutor(workers, initializer=_watch, initargs=(os.getpid(),), env=_ONE_THREAD)
+        try:
+            yield local
+        finally:
+            local.shutdown(kill_workers=True)

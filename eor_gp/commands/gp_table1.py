@@ -67,7 +67,7 @@ def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
         for done, (panel, row) in enumerate(triangles.items(), 1):
             draw_triangle(pair(row), sampled, folder / f"fig{panel}", {"tau_reio": 0.054})
             report(done)
-        for uv, (left, right) in zip("ab", ("ac", "bd"), strict=True):
+        for uv, (left, right) in zip("ab", (("a", "c"), ("b", "d")), strict=True):
             both = {_title(row): fits[row] for row in (f"{uv}_planck", f"{uv}_planck_c5")}
             draw_ionized_fraction(both, folder / f"fig3{left}")
             draw_global_signal(both, folder / f"fig3{right}", fits[f"{uv}_saras"])
@@ -82,7 +82,8 @@ def reproduce(folder: Path, *, seed: int, workers: int | None) -> dict[str, Any]
     runs |= {row: read_param(f"gp_table1_{row}") for row in (*PAPER, CHECK)}
     with claimed(folder, {"reproduce": "gp-table1", "seed": seed}):
         fits = fit_all(runs, folder, seed=seed, workers=workers)
-        lines, rows = [("", "", *COLUMNS)], {}
+        lines: list[tuple[str, ...]] = [("", "", *COLUMNS)]
+        rows = {}
         for row in (*PAPER, CHECK):
             fit = fits[row]
             rows[row] = {

@@ -8,6 +8,7 @@ from eor_gp.base.storage import write_json
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import ESS, MAX_STEPS
 from eor_gp.inference.outputs import write_fit, write_montepython_inputs
+from eor_gp.inference.predictive import predictive_check
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
 
 from .history import L_MAX, write_spectra
@@ -25,7 +26,9 @@ def reconstruct(
     with fitted(
         reconstruction_run(Choices(**choices), seed), folder, seed=seed, ess=ess, max_steps=max_steps
     ) as result:
-        summary = write_fit(result, folder)
+        entries, remarks = predictive_check(result)
+        summary = write_fit(result, folder) | entries
+        summary["remarks"] += remarks
         write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
         with progress("Drawing figures"):
             draw_fit(result, folder)

@@ -12,8 +12,15 @@ from .triangle import MAX_PANELS, draw_triangle
 def draw_fit(fit: Fit, folder: Path) -> None:
     posterior, names = fit.posterior, fit.main_parameters
     model, needs = posterior.theory.model, posterior.needs
-    if len(names) > MAX_PANELS:  # the shape of the UV curve is better seen in its own figure
-        names = [name for name in names if not name.startswith(("uv_", "gp_", "fesc_log10", "log2_cell"))]
+    for detail in (
+        ("uv_", "gp_"),
+        ("fesc_log10", "log2_cell", "log10_rho_pivot"),
+        ("log10_Mmin", "C_HII_slope"),
+    ):
+        if (
+            len(names) > MAX_PANELS - 2
+        ):  # leave out the details, which the chain holds, until the rest is legible
+            names = [name for name in names if not name.startswith(detail)]
     draw_triangle(
         {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
     )

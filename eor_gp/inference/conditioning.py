@@ -8,6 +8,7 @@ parameters. The Jacobian is exact, so the posterior is unchanged however rough t
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
 from eor_gp.likelihoods.uv import UVDensity
@@ -17,7 +18,7 @@ from eor_gp.reionization.models import UV_MODES, Z_PIVOT
 
 from .posterior import Posterior
 
-_LOG10_LENGTHS = np.linspace(*np.log10(gp.LENGTHS), 97)  # the Gaussian is that of the nearest
+_LOG10_LENGTHS = np.log10(np.geomspace(*gp.LENGTHS, 97))  # the Gaussian is that of the nearest
 
 
 class Conditioned:
@@ -35,8 +36,11 @@ class Conditioned:
         self._data, self._errors = uv.data, (uv.data.sigma_lo + uv.data.sigma_hi) / 2
         to_data = (grid_interpolator(uv.data.z) - grid_interpolator(Z_PIVOT)) / self._errors
         basis = np.eye(gp.MODES)[modes]
-        design = np.array([gp.whitened_process(basis, length[None]) @ to_data for length in _LOG10_LENGTHS])
-        precisions, self._axes = np.linalg.eigh(design @ design.transpose(0, 2, 1))
+        with threadpool_limits(1):
+            design = np.array(
+                [gp.whitened_process(basis, length[None]) @ to_data for length in _LOG10_LENGTHS]
+            )
+            precisions, self._axes = np.linalg.eigh(design @ design.transpose(0, 2, 1))
         self._precisions, self._design = np.maximum(precisions, 0), self._axes.transpose(0, 2, 1) @ design
 
         moved = np.isin(np.arange(len(posterior.names)), self._columns)

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 from numba import njit
+from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
 
@@ -28,6 +29,7 @@ def double_power_law(z: Array | float, a: Array, b: Array, z1: Array) -> Array:
 
 
 @cache
+@threadpool_limits.wrap(1)
 def _modes() -> Array:
     """The kernel's Karhunen-Loeve modes times their standard deviations: (lengths, modes, Z_GRID).
 
@@ -41,7 +43,7 @@ def _modes() -> Array:
         variances, vectors = variances[: -MODES - 1 : -1], vectors[:, : -MODES - 1 : -1]
         norm = np.sign(vectors[0]) * (variances > 1e-9) / np.sqrt(np.maximum(variances, 1e-9))
         table.append((vectors * norm).T @ correlation(knots, Z_GRID, length))
-    return np.array(table)
+    return np.array(table, dtype=np.float32)  # half the memory to read for each sample
 
 
 def whitened_process(coefficients: Array, log10_length: Array) -> Array:

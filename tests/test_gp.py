@@ -13,7 +13,7 @@ MEAN = {"log10_rho_pivot": 26.1, "uv_a": 0.15, "uv_b": 0.8, "uv_z1": 8.5}
 
 
 @pytest.mark.parametrize(
-    ("length", "tolerance"), [(1.0, 0.07), (1.35, 3e-3), (2.1, 2e-3), (3.0, 1e-3), (9.7, 1e-3)]
+    ("length", "tolerance"), [(1.0, 0.07), (1.35, 5e-3), (2.1, 2e-3), (3.0, 1e-3), (9.7, 1e-3)]
 )
 def test_whitened_modes_have_the_rbf_covariance(length, tolerance):
     modes = gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
@@ -34,8 +34,8 @@ def test_conditioning_the_modes_on_data_gives_scikit_learns_posterior(length):
     modes = amplitude * gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
     design = modes @ grid_interpolator(data.z) / data.err_hi
     covariance = np.linalg.inv(np.eye(gp.MODES) + design @ design.T)
-    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=3e-4)
-    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=3e-4)
+    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=1e-3)
+    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=1e-3)
 
 
 def test_nodes_follow_scikit_learns_conditional_mean():

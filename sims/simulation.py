@@ -158,9 +158,9 @@ class Realization:
     ) -> None:
         box.require_memory()
         self.spectrum, self.box, self.threads = spectrum, box, threads
-        self._room, modes = lpt.workspace(box.particles)
+        self.displacements, modes = lpt.workspace(box.particles)
         lpt.draw_modes(modes, spectrum, box.size, seed, fixed, threads)
-        lpt.displace(self._room, threads)
+        lpt.displace(self.displacements, threads)
 
     def density(self, z: float, *, paired: bool = False, **changes: float) -> Density:
         """The density at z. `paired` reverses the sign of the initial field.
@@ -173,5 +173,5 @@ class Realization:
         c = replace(self.spectrum.cosmology, **changes)
         linear, second = growth(float(z), c.Omega_m, c.w0)
         first = math.copysign(linear * c.sigma8 / self.spectrum.cosmology.sigma8, -1 if paired else 1)
-        delta = cloud_in_cell(self._room, first, second * first**2, self.box.cells, self.threads)
+        delta = cloud_in_cell(self.displacements, first, second * first**2, self.box.cells, self.threads)
         return Density(delta, self.box.size, float(z), replace(self.spectrum, cosmology=c), self.threads)

@@ -34,7 +34,7 @@ def bins_of(n: int) -> Bins:
     across = np.arange(2 * (n // 2) ** 2 + 1)
     ends = np.ceil(np.sqrt(np.maximum(first_square - across[:, None], 0))).astype(np.int64)
     squares = np.bincount(signed_offsets(n) ** 2)
-    count = np.convolve(np.convolve(squares, squares)[: len(squares)], squares)[: int(first_square[-1])]
+    count = np.convolve(np.convolve(squares, squares), squares)[: int(first_square[-1])]
     which = np.searchsorted(first_square, np.arange(1, len(count)), "right") - 1
     modes = np.bincount(which, count[1:], BINS).astype(float)
     means = np.bincount(which, count[1:] * np.sqrt(np.arange(1, len(count))), BINS) / modes

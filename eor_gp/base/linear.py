@@ -59,14 +59,14 @@ def _growth_slopes(f: float, g: float, u: float, dark: float, w0: float) -> tupl
 @njit(cache=True, fastmath=True, error_model="numpy")
 def growth(z: float, Omega_m: float, w0: float) -> tuple[float, float]:
     """D(z) with D(0) = 1, and the second-order ratio -D_2/D^2 (3/7 for matter alone). No radiation."""
-    lead, ln_a = 3.0, -math.log1p(z)
-    # Start on the solution for a constant matter fraction; the error of that decays as a^-2.5.
-    dark = (1.0 / Omega_m - 1.0) * math.exp(-3.0 * w0 * (ln_a - lead))
+    early, lead, ln_a = 8.0, 2.0, -math.log1p(z)
+    # Start on the solution for a constant matter fraction; the error of that decays as 1 / D or faster.
+    dark = (1.0 / Omega_m - 1.0) * math.exp(-3.0 * w0 * (ln_a - lead - early))
     source, drag = 1.5 / (1.0 + dark), 0.5 - 1.5 * w0 * dark / (1.0 + dark)
     f = 0.5 * (math.sqrt(drag * drag + 4.0 * source) - drag)
     g = source / (2.0 * f * (2.0 * f + drag) - source)
     u, ln_growth, second = 2.0 * f * g, 0.0, g
-    for span, steps in ((lead, 10), (-ln_a, 12 + int(-4.0 * ln_a))):
+    for span, steps in ((early, 16), (lead, 6 + int(14 * math.exp(ln_a))), (-ln_a, 12 + int(-4.0 * ln_a))):
         step, ln_growth, second = span / steps, 0.0, g
         half, rise = 0.5 * step, math.exp(-1.5 * w0 * step)
         for _ in range(steps):
@@ -108,7 +108,7 @@ def lagrangian_radius(mass: Any, Omega_m: float, h: float) -> Any:
 def top_hat_rule(nodes: int | None = None) -> tuple[Array, Array]:
     """Points x and weights such that sigma^2(R) = sum(weights * Delta^2(x / R)).
 
-    The default resolves baryon wiggles. A dozen `nodes` give the Gauss rule, enough for a smooth spectrum.
+    The default resolves baryon wiggles. With `nodes`, the Gauss rule: 18 are enough for a smooth spectrum.
     """
     ln_x, step = np.linspace(math.log(1e-5), math.log(TOP_HAT_CUT), 500, retstep=True)
     x = np.exp(ln_x)

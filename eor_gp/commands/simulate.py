@@ -38,7 +38,7 @@ def class_spectrum(cosmology: LinearCosmology) -> tuple[Array, Array]:
         engine.set({"Omega_Lambda": 0, "w0_fld": c.w0})
     try:
         engine.compute()
-        return k, np.array([engine.pk_lin(one * c.h, 0) for one in k])
+        return k, np.ravel(engine.get_pk_all(k * c.h, 0.0, pk_output="linear"))
     except (classy_reio.CosmoComputationError, classy_reio.CosmoSevereError) as error:
         raise InputError(
             f"CLASS fails for this cosmology: {error.message.split('=>')[-1].strip()}"

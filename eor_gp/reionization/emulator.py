@@ -102,10 +102,13 @@ class Emulator:
         if source is None or (zeta is not None and Q_HI is not None):
             raise InputError("Give the emulator either zeta or Q_HI.")
         values = (z, log10_Mmin, Omega_m, Omega_b, h, sigma8, n_s, w0, source)
-        shape = np.broadcast(*values).shape
-        table = np.empty((len(values), *shape))
-        for i, value in enumerate(values):
-            table[i] = value
+        try:
+            shape = np.broadcast(*values).shape
+            table = np.empty((len(values), *shape))
+            for i, value in enumerate(values):
+                table[i] = value
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The emulator takes numbers, in shapes that broadcast: {error}") from error
         table = table.reshape(len(values), -1)
         given, points = table[-1], np.fmin(np.fmax(table[:-1], self._low), self._high)
         inside = (np.abs(points - table[:-1]) <= _SLACK).all(axis=0)
@@ -175,4 +178,6 @@ def load_emulator(path: str | Path | None = None) -> Emulator:
     file = FOLDER if path is None else Path(path).absolute()
     if file.is_dir():
         file /= WEIGHTS_FILE
+    if not file.is_file():
+        raise InputError(f"There is no emulator at {file}. `eor-gp train` makes one.")
     return _load(file, file.stat().st_mtime_ns)

@@ -22,7 +22,7 @@ AMPLITUDE, MASS = FEATURES.index("amplitude"), FEATURES.index("mass")
 NETWORKS = {"matter": 6, "collapsed": 7, "neutral": 8}
 # Columns of the last network's outputs.
 BIAS, SCATTER, VOLUME = slice(0, BINS), slice(BINS, 2 * BINS), slice(2 * BINS, None)
-_GAUSS_NODES = 14
+_GAUSS_NODES = 18
 _CHUNK = 1024  # points whose hidden layers fit the processor's cache
 
 

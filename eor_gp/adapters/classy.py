@@ -2,19 +2,27 @@
 
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from classy_reio import CosmoComputationError, CosmoSevereError
 from numpy.typing import ArrayLike
 
+from eor_gp.base.cosmology import T_CMB
 from eor_gp.base.errors import InputError
-from eor_gp.theory.exact import class_derived
+from eor_gp.theory.exact import class_derived, muK_unit
 from eor_gp.theory.names import MODEL_PARAMETERS
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs, Solver
 
 __all__ = ["Class", "CosmoComputationError", "CosmoSevereError"]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `Class`."""
+
+    needs: Needs
+    solver: Solver
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -27,7 +35,8 @@ class Class:
     """classy's `Class`, which also takes the parameters of eor-gp's models, or a tabulated history.
 
     The history and what follows from it never wait for CLASS, which runs when `output` asks for
-    spectra or when one of classy's other methods is called. `compute` also evaluates `needs`.
+    spectra or when one of classy's other methods is called. `compute` also evaluates `needs`, with
+    `solver` if there is one, which then gives the lensed spectra too.
     """
 
     def __init__(
@@ -88,7 +97,7 @@ class Class:
                 theory = self._current_theory()
                 prediction = self._prediction or theory.predict([self.pars[name] for name in theory.varied])
                 possible = bool(prediction.possible().all())
-                if possible and not level and str(self.pars.get("output", "")).strip():
+                if possible and not (level or self._solver) and str(self.pars.get("output", "")).strip():
                     possible = prediction.classy() is not None
         except (InputError, OSError) as error:
             raise CosmoSevereError(str(error)) from error
@@ -128,6 +137,20 @@ class Class:
 
     def get_current_derived_parameters(self, names: list[str]) -> dict[str, float]:
         return {name: self.get_derived_parameter(name) for name in names}
+
+    def lensed_cl(self, lmax: int = -1, nofail: bool = False) -> dict[str, Any]:
+        needs = self._needs
+        if not (self._solver and needs.all_cl and lmax <= needs.l_max):
+            return self._classy().lensed_cl(lmax, nofail)
+        ell, spectra = np.arange((needs.l_max if lmax < 0 else lmax) + 1), self.prediction.spectra.cl
+        return {name: cl[0, ell] / muK_unit(name, self.T_cmb()) for name, cl in spectra.items()} | {
+            "ell": ell
+        }
+
+    def T_cmb(self) -> float:
+        if self.pars.keys() & {"Omega_g", "omega_g"}:
+            return self._classy().T_cmb()
+        return float(self.pars.get("T_cmb", T_CMB))
 
     def tau_reio(self) -> float:
         return self.get_derived_parameter("tau_reio")

@@ -20,6 +20,7 @@ from eor_gp.theory.names import MODEL_PARAMETERS
 from eor_gp.theory.pipeline import Prediction
 
 from . import classy
+from .hosted_surrogate import class_options
 
 _PREDICTION = "eor_prediction"
 
@@ -54,10 +55,11 @@ class eor_class(CobayaClass):
         pack = [each for each in provider.model.likelihood.values() if isinstance(each, PackLikelihood)]
         try:
             posterior = Posterior(self._run(provider.model, pack), host=True)
+            options = class_options(posterior)
         except InputError as error:
             raise LoggedError(self.log, "%s", error) from None
         self.extra_args.update(posterior.run.settings)
-        self.classy = classy.Class(needs=posterior.needs)
+        self.classy = classy.Class(**options)
         for each in pack:
             each.posterior = posterior
         for name, values in posterior.mocks.items():

@@ -17,16 +17,20 @@ from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import ROLES, Parameter, Run
 
 from . import classy
+from .hosted_surrogate import class_options
 
 RECORD = "eor_gp.json"
 _posterior: Posterior | None = None  # of the run that this process has set up
+_options: classy.Options = {}
 
 
 class Class(classy.Class):
     """What MontePython gets from `from classy import Class`: it knows the needs of the run."""
 
+    surrogate_allowed = True
+
     def __init__(self, default: bool = False) -> None:
-        super().__init__(default, needs=_posterior.needs if _posterior else None)
+        super().__init__(default, **_options)
 
 
 class Likelihood:
@@ -76,7 +80,7 @@ def install() -> None:
 
 
 def _prepare(data: Any) -> None:
-    global _posterior
+    global _posterior, _options
     source = Path(data.param)
     pack = {name: each for name, each in data.lkl.items() if isinstance(each, Likelihood)}
     defaults = {name: read_options(each.path, name) for name, each in pack.items()}
@@ -95,6 +99,7 @@ def _prepare(data: Any) -> None:
     if not data.log_flag:
         _check_folder(Path(data.command_line.folder), identity)
     _posterior = Posterior(run, host=True)
+    _options = class_options(_posterior) if Class.surrogate_allowed else {"needs": _posterior.needs}
     for name, each in pack.items():
         each.nuisance = [key for key in _posterior.likelihoods[name].nuisance if key in data.parameters]
 

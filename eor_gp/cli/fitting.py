@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 import eor_gp
-from eor_gp.figures.tables import aligned, format_summary
+from eor_gp.figures.tables import aligned, format_summary, too_coarse
 
-from .app import Json, Output, ParamFile, Seed, app, given
+from .app import Json, Mpi, Output, ParamFile, Seed, Workers, app, given
 
 Uv = Annotated[
     str | None, typer.Option(metavar="NAME|FILE", help="UV densities. `eor-gp data` lists the names.")
@@ -37,7 +37,9 @@ def report(summary: Mapping[str, Any], output: Path) -> None:
         print(f"CLASS gives the median history tau = {summary['class_tau_reio']:.4f}.")
     print(f"Results and figures are in {output}")
     if not summary["converged"]:
-        print("To go on, run the same command with a larger --max-steps.")
+        print(
+            f"To go on, run the same command with {'--exact' if too_coarse(summary) else 'a larger --max-steps'}."
+        )
         raise typer.Exit(NOT_CONVERGED)
 
 
@@ -64,10 +66,24 @@ def reconstruct(
 
 @app.command()
 def run(
-    param: ParamFile, output: Output, seed: Seed = 0, ess: Ess = None, max_steps: MaxSteps = None
+    param: ParamFile,
+    output: Output,
+    seed: Seed = 0,
+    ess: Ess = None,
+    max_steps: MaxSteps = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Reweight every kept sample with exact CLASS.")
+    ] = False,
+    workers: Workers = None,
+    mpi: Mpi = False,
 ) -> None:
     """Sample a .param file with the built-in engine. A killed run resumes."""
-    report(eor_gp.run(param, output, seed=seed, **given(ess=ess, max_steps=max_steps)), output)
+    from eor_gp.base.executors import open_executor
+
+    with open_executor(workers, mpi=mpi) as executor:
+        limits = given(ess=ess, max_steps=max_steps)
+        summary = eor_gp.run(param, output, seed=seed, exact=exact, executor=executor, **limits)
+    report(summary, output)
 
 
 @app.command()

@@ -9,6 +9,7 @@ from eor_gp.base.errors import InputError, suggest
 # Each module has `reproduce(folder, seed=, workers=)`, whose result holds the printable "table" and "converged".
 TARGETS = {
     "gp-table1": "gp_table1",
+    "gp-table2": "gp_table2",
 }
 
 

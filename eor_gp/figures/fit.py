@@ -6,6 +6,7 @@ from eor_gp.inference.fit import Fit
 from eor_gp.reionization.models import Galaxies
 
 from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
+from .ska import draw_ska_power
 from .triangle import MAX_PANELS, draw_triangle
 
 
@@ -21,9 +22,12 @@ def draw_fit(fit: Fit, folder: Path) -> None:
             len(names) > MAX_PANELS - 2
         ):  # leave out the details, which the chain holds, until the rest is legible
             names = [name for name in names if not name.startswith(detail)]
+    if len(names) > MAX_PANELS:
+        names = [name for name in names if name not in posterior.declared]
     draw_triangle(
         {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
     )
+    draw_ska_power(posterior, folder / "ska_power")
     if model is None or not (needs.history or needs.sources or needs.l_max):
         return
     labelled = {f"{model.name} model: median, 68%, 95%": fit}

@@ -26,6 +26,21 @@ def interval(statistics: Mapping[str, float]) -> str:
     return "{} +{} -{}".format(*rounded((high - low) / 2, median, high - median, median - low))
 
 
+def too_coarse(summary: Mapping[str, Any]) -> bool:
+    """Whether a run's surrogate for CLASS failed its check."""
+    return not summary.get("surrogate", {}).get("passed", True) and not summary["surrogate"]["reweighted"]
+
+
+def format_check(check: Mapping[str, Any]) -> str:
+    """How the surrogate compared with exact CLASS."""
+    text = (
+        f"Exact CLASS minus the surrogate, on {check['checked']} samples: chi2 scatters by "
+        f"{check['delta_chi2_sd']:.3f}, and importance weights are {check['efficiency']:.2%} efficient."
+    )
+    text += f" CLASS failed at {check['class_failures']} of them." if check["class_failures"] else ""
+    return text if check["passed"] else f"{text} That is too much: trust only reweighted samples."
+
+
 def format_summary(summary: Mapping[str, Any]) -> str:
     """What a sampling command prints."""
     rows = [("parameter", "median, 68%", "95%")]
@@ -49,4 +64,5 @@ def format_summary(summary: Mapping[str, Any]) -> str:
     ending = [
         f"{verdict}. Effective samples: {summary['ess']:.0f}. Impossible points rejected: {summary['rejected']}."
     ]
-    return "\n\n".join([aligned(rows), aligned(fits), "\n".join([*summary["remarks"], *ending])])
+    checks = [format_check(summary["surrogate"])] if "surrogate" in summary else []
+    return "\n\n".join([aligned(rows), aligned(fits), "\n".join([*summary["remarks"], *checks, *ending])])

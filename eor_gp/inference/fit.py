@@ -54,10 +54,7 @@ class Fit:
 
     @property
     def main_parameters(self) -> list[str]:
-        """Those a reader wants to see: not a GP's whitened coefficients."""
-        model = self.posterior.theory.model
-        hidden = {name for name, known in (model.parameters if model else {}).items() if known.unit_normal}
-        return [name for name in self.samples if name not in hidden]
+        return [name for name in self.samples if name not in self.posterior.whitened]
 
     def draws(self, count: int) -> Array:
         """Points of equal weight, spread evenly through the chain."""

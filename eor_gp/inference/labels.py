@@ -38,12 +38,17 @@ _LABELS = {
     "sigma8": r"\sigma_8",
     "M_tot": r"\sum m_\nu",
     "m_ncdm": r"m_\nu",
+    "beta0_HI": r"\beta_0",
+    "beta1_HI": r"\beta_1",
+    "sigma_nl": r"\sigma_{\rm nl}",
     "w0_fld": "w_0",
 }
 
 
 def label(name: str) -> str:
     """Without dollar signs. A name that has no label of its own is set upright, as typed."""
+    if name.startswith("chi2_"):
+        return rf"\chi^2_{{{label(name.removeprefix('chi2_'))}}}"
     if numbered := re.fullmatch(r"(log10_rho_|gp_u)(\d+)", name):
         return (r"\log_{10}\rho" if numbered[1] == "log10_rho_" else "u") + f"_{{{numbered[2]}}}"
     return _LABELS.get(name) or r"\mathrm{" + re.sub(r"[\W_]", r"\\_", name) + "}"

@@ -1,6 +1,7 @@
 """The files that hold a fit: its summary, GetDist chains, median history, and inputs for MontePython."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,24 +31,27 @@ def ranges(fit: Fit) -> dict[str, tuple[float | None, float | None]]:
     }
 
 
-def write_chain(fit: Fit, root: Path) -> None:
+def write_samples(
+    root: Path,
+    columns: Mapping[str, Array],
+    weights: Array,
+    ln_posterior: Array,
+    varied: Collection[str],
+    bounds: Mapping[str, tuple[float | None, float | None]],
+) -> None:
     """GetDist's plain format: `root`.txt, .paramnames and .ranges."""
-    chi2 = {f"chi2_{name}": -2 * values for name, values in fit.loglikes.items()}
-    labels = {name: label(name) for name in fit.samples}
-    labels |= {name: rf"\chi^2_{{{label(name.removeprefix('chi2_'))}}}" for name in chi2}
-    names = [
-        f"{chain_name(name)}{'*' * (name not in fit.posterior.names)}\t{text}\n"
-        for name, text in labels.items()
-    ]
+    names = [f"{chain_name(name)}{'*' * (name not in varied)}\t{label(name)}\n" for name in columns]
     write_text(root.with_suffix(".paramnames"), "".join(names))
-    edges = [
-        f"{chain_name(name)} {low} {high}\n".replace(" None", " N")
-        for name, (low, high) in ranges(fit).items()
-    ]
-    write_text(root.with_suffix(".ranges"), "".join(edges))
+    edges = "".join(f"{chain_name(name)} {low} {high}\n" for name, (low, high) in bounds.items())
+    write_text(root.with_suffix(".ranges"), re.sub(r" (None|-?inf)\b", " N", edges))
     with atomic(root.with_suffix(".txt")) as scratch:
-        table = [fit.weights, sum(chi2.values()) / 2, *fit.samples.values(), *chi2.values()]
-        np.savetxt(scratch, np.column_stack(table), fmt="%.8g")
+        np.savetxt(scratch, np.column_stack([weights, -ln_posterior, *columns.values()]), fmt="%.8g")
+
+
+def write_chain(fit: Fit, root: Path) -> None:
+    chi2 = {f"chi2_{name}": -2 * values for name, values in fit.loglikes.items()}
+    ln_posterior = np.sum([*fit.loglikes.values()], axis=0)
+    write_samples(root, {**fit.samples, **chi2}, fit.weights, ln_posterior, fit.posterior.names, ranges(fit))
 
 
 def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
@@ -63,7 +67,7 @@ def write_median_history(history: History, path: Path) -> None:
     write_columns(path, {"z": z, "x_e": np.median(history.xe(z), axis=0)})
 
 
-def _write_named_rows(path: Path, names: tuple[str, ...], rows: Array) -> None:
+def write_named_rows(path: Path, names: tuple[str, ...], rows: Array) -> None:
     with atomic(path) as scratch:
         np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
 
@@ -87,8 +91,8 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
         for name, values in posterior.mocks.items()
     }
     run = replace(run, likelihoods={**run.likelihoods, **mocks})
-    _write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
-    _write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
+    write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
+    write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
     write_text(stem.with_suffix(".param"), format_param(run, heading, stem.with_suffix(".covmat").name))
 
 

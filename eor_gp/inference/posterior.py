@@ -17,6 +17,7 @@ from eor_gp.likelihoods.registry import PREFIX, build_likelihood, find_likelihoo
 from eor_gp.theory.names import MODEL_PARAMETERS, choose_model
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs
+from eor_gp.theory.surrogate_runs import ParallelClass
 
 from .run import Run
 from .sampler import Box
@@ -66,6 +67,12 @@ class Posterior:
             for name, likelihood in self.likelihoods.items():
                 if isinstance(likelihood, Mockable) and likelihood.is_mock:
                     self.make_mock(name)
+
+    @property
+    def whitened(self) -> set[str]:
+        """A GP's whitened coefficients, which no reader wants to see."""
+        model = self.theory.model
+        return {name for name, known in (model.parameters if model else {}).items() if known.unit_normal}
 
     def _check_roles(self, host: bool) -> None:
         for p in self.run.parameters:
@@ -124,7 +131,9 @@ class Posterior:
         self.mocks[name] = values = central | likelihood.fiducial
         cosmo = {key: value for key, value in values.items() if key not in self._central}
         if repr(cosmo) not in self._fiducials:
-            self._fiducials[repr(cosmo)] = Theory({**self.run.settings, **cosmo}, (), self.needs).predict()
+            theory = Theory({**self.run.settings, **cosmo}, (), self.needs)
+            theory.solver = ParallelClass(theory.needs)
+            self._fiducials[repr(cosmo)] = theory.predict()
         if not (prediction := self._fiducials[repr(cosmo)]).possible().all():
             raise InputError(
                 f"No mock can be made for {name}: its fiducial values are impossible.", name=name

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
-from eor_gp.base.cosmology import C_KM_S, FIDUCIAL
+from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.storage import write_columns
 from eor_gp.base.tables import REDSHIFT, read_table
 from eor_gp.reionization.history import Z_START
+from eor_gp.theory.distances import transverse
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.power import K_MIN
 from eor_gp.theory.spectra import Needs
@@ -173,13 +174,11 @@ class PowerSpectrum(Forecast):
 
     def power(self, prediction: Prediction, nuisance: Values) -> Array:
         """Eq. 14 of Mukherjee, Dey & Pal (2024), less its noise: (samples, redshifts, modes)."""
-        background, (hubble, transverse) = prediction.background, self._reference
-        curvature = (
-            np.atleast_1d(prediction.cosmology.get("Omega_k", 0.0)) * (100 * background.h / C_KM_S) ** 2
-        )
-        chi = background.comoving_distance(self.z)
-        chi = chi * np.sinc(np.sqrt(-curvature[:, None] + 0j) * chi / np.pi).real
-        along, across = (background.hubble(self.z) / hubble)[..., None], (transverse / chi)[..., None]
+        background, (hubble, chi) = prediction.background, self._reference
+        along = (background.hubble(self.z) / hubble)[..., None]
+        across = (chi / transverse(background.comoving_distance(self.z), background, prediction.cosmology))[
+            ..., None
+        ]
 
         parallel = along**2 * self._mu2
         stretch = parallel + across**2 * (1 - self._mu2)  # (k / k_reference)^2

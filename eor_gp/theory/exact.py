@@ -110,7 +110,7 @@ class ExactClass:
         self._last: tuple[Cosmology, History | None, Any] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Needs], dict[str, bool]]:
-        return ExactClass, (self.needs,), {"has_run": self.has_run}
+        return type(self), (self.needs,), {"has_run": self.has_run}
 
     def _prepared(self, arguments: Mapping[str, Any]) -> Any:
         import classy_reio

@@ -20,7 +20,7 @@ from eor_gp.reionization.weighting import volume_weighted
 from . import analytic
 from .exact import ExactClass
 from .names import COSMOLOGICAL, MODEL_SETTINGS, choose_model, choose_weighting, class_arguments
-from .spectra import Cosmology, Needs, Solver, Spectra
+from .spectra import SURROGATE, Cosmology, Needs, Solver, Spectra
 
 # Freeing one large block teaches glibc to keep a batch's arrays in memory instead of handing them back
 # to the system after every batch, which takes as long as the arithmetic.
@@ -61,7 +61,7 @@ class Theory:
         self._values = {
             name: _number(name, fixed.get(name, known.default)) for name, known in parameters.items()
         }
-        ours = {*parameters, *MODEL_SETTINGS} - (set() if self.model else {"reio_parametrization"})
+        ours = {*parameters, *MODEL_SETTINGS, SURROGATE} - (set() if self.model else {"reio_parametrization"})
         self._cosmology = {name: value for name, value in fixed.items() if name not in ours}
         for name in self._cosmology.keys() & COSMOLOGICAL:
             self._cosmology[name] = _number(name, self._cosmology[name]).item()

@@ -14,6 +14,7 @@ from .power import MatterPower
 
 # CLASS's arguments. One that varies is an array over samples; the others are numbers or text.
 Cosmology = Mapping[str, Any]
+SURROGATE = "surrogate"  # the setting by which MontePython or Cobaya asks for the stand-in for CLASS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -90,26 +91,24 @@ class ParallelClass(ExactClass):
 
     def __init__(self, needs: Needs, executor: Executor | None = None, *, cached: bool = True) -> None:
         super().__init__(needs)
-        self.executor, self.cached, self.has_run = executor or InlineExecutor(), cached, True
+        self.cached, self.has_run = cached, True
+        self._map: Any = executor.map if executor and not isinstance(executor, InlineExecutor) else map
 
     def records(
         self, task: Task, inputs: Sequence[Mapping[str, Any] | None], label: str = ""
     ) -> list[Record]:
-        submit = partial(self.executor.submit, partial(_stored, task) if self.cached else task)
+        results = self._map(partial(_stored, task) if self.cached else task, inputs, repeat(self.needs))
         if not label or len(inputs) < 3:
-            return [future.result() for future in [submit(each, self.needs) for each in inputs]]
+            return [*results]
+        found = []
         with progress(label, len(inputs)) as report:
-            futures = []
-            for each in inputs:  # an executor without workers runs each at once
-                futures.append(submit(each, self.needs))
-                report(sum(future.done() for future in futures))
-            for done, future in enumerate(futures):
-                future.result()
-                report(done + 1)
-        return [future.result() for future in futures]
+            for result in results:
+                found.append(result)
+                report(len(found))
+        return found
 
     def _background_rows(self, samples: list[dict[str, Any]]) -> Iterable[Array]:
-        return self.executor.map(self.background_row, samples)
+        return self._map(self.background_row, samples)
 
     def spectra(self, cosmology: Cosmology, history: History | None) -> Spectra:
         return as_spectra(stacked(self.records(full_run, [*self.inputs(cosmology, history)])), self.needs)

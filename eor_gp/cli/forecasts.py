@@ -1,0 +1,55 @@
+"""Commands for forecasts, and for chains that were made on the surrogate for CLASS."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import eor_gp
+from eor_gp.figures.tables import aligned, format_check, rounded
+
+from .app import Json, Mpi, Output, ParamFile, Workers, app, given
+
+
+@app.command()
+def fisher(
+    param: ParamFile,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Write the covariance here.")
+    ] = None,
+    as_json: Json = False,
+    workers: Workers = None,
+    mpi: Mpi = False,
+) -> None:
+    """Forecast a .param file's errors from the Fisher matrix at its central values."""
+    from eor_gp.base.executors import open_executor
+    from eor_gp.base.storage import to_json
+
+    with open_executor(workers, mpi=mpi) as executor:
+        result = eor_gp.fisher(param, output, executor=executor)
+    shown = {name: result["parameters"][name] for name in result["main_parameters"]}
+    rows = [(name, *rounded(each["sd"], each["value"], each["sd"])) for name, each in shown.items()]
+    ending = f"Noiseless mocks stand for: {', '.join(result['mocks'])}."
+    print(to_json(result) if as_json else aligned([("parameter", "value", "sd"), *rows]) + "\n\n" + ending)
+
+
+@app.command()
+def reweight(
+    chains: Annotated[Path, typer.Argument(help="MontePython's output folder, or Cobaya's output root.")],
+    output: Output,
+    samples: Annotated[
+        int | None, typer.Option(min=2, help="Steps to keep. Default: 64, for a check.")
+    ] = None,
+    burn_in: Annotated[float | None, typer.Option(help="Share of each chain to drop. Default: 0.3.")] = None,
+    workers: Workers = None,
+    mpi: Mpi = False,
+) -> None:
+    """Check and reweight a chain of MontePython or Cobaya with exact CLASS."""
+    from eor_gp.base.executors import open_executor
+
+    with open_executor(workers, mpi=mpi) as executor:
+        summary = eor_gp.reweight(
+            chains, output, executor=executor, **given(samples=samples, burn_in=burn_in)
+        )
+    print(format_check(summary["surrogate"]))
+    print(f"The reweighted samples are in {output}")

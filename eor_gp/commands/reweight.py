@@ -1,0 +1,60 @@
+"""`eor-gp reweight`: hold a chain of MontePython or Cobaya, made on the surrogate, to exact CLASS."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eor_gp.adapters.host_chains import exact_sample, read_host_chain
+from eor_gp.base.errors import InputError
+from eor_gp.base.executors import InlineExecutor
+from eor_gp.base.storage import claimed, write_json
+from eor_gp.inference.checked_fit import CHECKS, error_statistics
+from eor_gp.inference.fit import statistics
+from eor_gp.inference.outputs import write_samples
+from eor_gp.inference.tasks import gather
+
+
+def reweight(
+    chains: Path | str,
+    output: Path | str,
+    *,
+    samples: int = CHECKS,
+    burn_in: float = 0.3,
+    executor: Executor | None = None,
+) -> dict[str, Any]:
+    """Give exact CLASS `samples` evenly spaced steps, and write them in `output` with their importance weights.
+
+    `chains` is MontePython's output folder or Cobaya's output root, and is only read.
+    """
+    source, folder = Path(chains).resolve(), Path(output)
+    if not (0 <= burn_in < 1 and samples >= 2):
+        raise InputError(
+            f"It takes 2 samples or more and a burn-in from 0 to below 1, not {samples} and {burn_in}."
+        )
+    chain = read_host_chain(source, burn_in)
+    if len(chain.weights) < samples:
+        raise InputError(
+            f"{source} has {len(chain.weights)} points after burn-in, and {samples} are asked for."
+        )
+    marks = (np.arange(samples) + 0.5) / samples * chain.weights.sum()
+    rows = np.searchsorted(np.cumsum(chain.weights), marks)
+    with claimed(folder, {"command": "reweight", "chains": source, "samples": samples, "burn_in": burn_in}):
+        tasks = [(source, point) for point in chain.points[rows]]
+        found = gather(
+            executor or InlineExecutor(), f"Running exact CLASS on {samples} samples", exact_sample, tasks
+        )
+        exact = np.array([loglike for loglike, _ in found])
+        ln_weights = exact - chain.loglikes[rows]
+        report, kept = error_statistics(ln_weights), np.isfinite(ln_weights)
+        weights = np.exp(ln_weights[kept] - ln_weights[kept].max())
+        values = {name: np.array([each[name] for _, each in found])[kept] for name in found[0][1]}
+        write_samples(folder / "chain", values, weights, exact[kept], chain.bounds, chain.bounds)
+        summary = {
+            "surrogate": report,
+            "parameters": {name: statistics(column, weights) for name, column in values.items()},
+            "chains": str(source),
+        }
+        write_json(folder / "summary.json", summary)
+    return summary

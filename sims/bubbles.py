@@ -18,7 +18,7 @@ from eor_gp.base.arrays import Array, Mask
 from .shells import Index, Shells, shells_of
 
 EMPTY = np.float32(1e-12)  # the hydrogen of an empty cell, in units of the mean
-BATCH = 384  # walkers that advance together
+BATCH = 1024  # walkers that advance together
 BLOCK = 64  # cells that are checked together for changes
 u32: Any = np.uint32
 u64: Any = np.uint64

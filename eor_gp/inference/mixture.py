@@ -12,8 +12,8 @@ from emcee.moves import Move
 from eor_gp.base.arrays import Array, Mask
 
 JUMPS = 0.5  # the share of proposals drawn afresh from the mixture
-_MAX_COMPONENTS = 20
-_INFLATION = 1.15  # of each fitted covariance
+_MAX_COMPONENTS = 16
+_TWIN_WEIGHT = 0.15
 _BROAD_WEIGHT, _BROAD_VARIANCE = 0.05, 2.5
 
 
@@ -28,10 +28,13 @@ class Mixture:
     roots: Array  # Cholesky factors of the components' covariances
 
     @classmethod
-    def fit(cls, samples: Array, linear: Mask, effective: float = 0, seed: int = 0) -> Self:
+    def fit(
+        cls, samples: Array, linear: Mask, effective: float = 0, seed: int = 0, outskirts: Array | None = None
+    ) -> Self:
         """As many components as `effective` independent samples can pin down, and a broad one for the tails.
 
-        The `linear` parameters are taken as Gaussian once the others are given.
+        The `linear` parameters are taken as Gaussian once the others are given. The components cover
+        the `outskirts` too, which are samples of a wider distribution.
         """
         order, few, centre = (
             np.argsort(linear, kind="stable"),
@@ -44,7 +47,8 @@ class Mixture:
         ]
         weights, means, covariances = np.ones(1), np.zeros((1, few)), np.eye(few)[None]
         if (count := min(int(effective / (10 * few + 30)), _MAX_COMPONENTS)) > 1:
-            whitened = np.linalg.solve(factor, (samples - centre).T).T[:, :few]
+            covered = samples if outskirts is None else np.vstack([samples, outskirts])
+            whitened = np.linalg.solve(factor, (covered - centre).T).T[:, :few]
             weights, means, covariances = _components(whitened, count, seed)
         return cls(
             centre,
@@ -80,7 +84,14 @@ def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, A
         fitted = GaussianMixture(count, max_iter=25, reg_covar=1e-4, tol=5e-4, random_state=seed).fit(
             whitened
         )
-    return fitted.weights_, fitted.means_, _INFLATION * fitted.covariances_
+    # Each component has a wider twin, which reaches past the samples.
+    weights, covariances = fitted.weights_, fitted.covariances_
+    wider = (1 + 5 / np.sqrt(whitened.shape[1])) * covariances
+    return (
+        np.append((1 - _TWIN_WEIGHT) * weights, _TWIN_WEIGHT * weights),
+        np.tile(fitted.means_, (2, 1)),
+        np.vstack([covariances, wider]),
+    )
 
 
 def _log_total(logs: Array) -> Array:

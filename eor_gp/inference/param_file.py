@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from importlib import resources
@@ -70,7 +71,8 @@ def _settings(path: Path) -> Iterator[tuple[str, list[str], Any, bool]]:
     paths: dict[str, str] = {}
     for where, line in _statements(path):
         try:
-            found = list(_assignments(line, paths))
+            with warnings.catch_warnings(action="ignore"):  # of backslashes in names such as {\sum}m_nu
+                found = list(_assignments(line, paths))
         except SyntaxError as error:
             raise InputError(
                 f"{where}: cannot read {line!r}: {error.msg}. A statement must fit on one line."
@@ -149,6 +151,7 @@ def read_param(path: Path | str) -> Run:
             case [owner, option] if owner != "data" and not adds:
                 options.setdefault(owner, {})[option] = value
             case [owner, *_] if owner != "data":
+                check_owner(owner, experiments, where)
                 raise InputError(f"{where}: set an option whole, as in {owner}.option = value.")
     if not experiments:
         raise InputError(

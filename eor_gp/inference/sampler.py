@@ -1,13 +1,13 @@
 """Vectorised emcee that tunes itself and runs until it has converged.
 
-Walkers are annealed from their starting distribution to the posterior. Rounds of growing length follow,
-each with a proposal fitted to the round before and frozen. The first round that passes the convergence
-test is the chain; all else is burn-in.
+Walkers are annealed from their starting distribution to the posterior, and its outskirts are mapped.
+Rounds of growing length follow, each with a proposal fitted to the round before and frozen. The first
+round that passes the convergence test is the chain; all else is burn-in.
 """
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import emcee
@@ -26,6 +26,8 @@ from .mixture import Mixture, MixtureMove
 LogDensity = Callable[[Array], Array]
 _BLOCKS = 10  # a round can be resumed after each
 _KEPT_STEPS = 200  # of a round, evenly spaced
+_MIN_STEPS = 200  # of the round that is kept, so that several proposals have had the chance to find a tail
+_HOT_STAGES, _HOT_STEPS = 5, 30
 _SAVE_INTERVAL = 5.0  # s
 
 
@@ -122,6 +124,23 @@ def _anneal(
     return walkers, step, 16 * stages * count
 
 
+def _outskirts(
+    log_posterior: LogDensity, box: Box, linear: Mask, walkers: Array, step: float, rng: np.random.Generator
+) -> Array:
+    """Samples of the square root of the posterior.
+
+    Walkers that start too close together fill a long, curved tail so slowly that they look converged.
+    These samples lie further out than the posterior's, and every later proposal covers them.
+    """
+    target, samples = _tempered(lambda points: log_posterior(points) / 2, box, 1.0), walkers
+    for _ in range(_HOT_STAGES):
+        mixture = Mixture.fit(samples, linear, len(samples) / 3, int(rng.integers(2**31)))
+        move = MixtureMove(replace(mixture, roots=1.3 * mixture.roots), step, rng)
+        kept = _advance(target, walkers, move, 10, _HOT_STEPS // 10)[0]
+        samples, walkers, step = kept[2:].reshape(-1, kept.shape[2]), kept[-1], move.tuned_step()
+    return rng.permutation(samples)
+
+
 def _next_round(
     state: dict[str, Array], linear: Mask, times: Array, rng: np.random.Generator
 ) -> dict[str, Array]:
@@ -134,9 +153,15 @@ def _next_round(
 
     samples = chain[late, ~lost].reshape(-1, dimensions)
     effective = min(len(samples), 0.75 * length * len(walkers) / float(np.median(times)))
-    samples = rng.choice(samples, int(min(len(samples), max(3 * effective, 2000), 12_000)), replace=False)
-    mixture = Mixture.fit(samples, linear, min(effective, len(samples)), int(rng.integers(2**31)))
-    wanted = max(1.3 * MIN_LENGTH * times.max(), 1.2 * float(state["ess"]) * times.max() / len(walkers))
+    samples = rng.choice(samples, int(min(len(samples), max(3 * effective, 2000), 6000)), replace=False)
+    mixture = Mixture.fit(
+        samples,
+        linear,
+        min(effective, len(samples)),
+        int(rng.integers(2**31)),
+        state["outskirts"][: len(samples) // 4],
+    )
+    wanted = max(_MIN_STEPS, times.max() * max(1.3 * MIN_LENGTH, 1.3 * float(state["ess"]) / len(walkers)))
     return {
         **state,
         **vars(mixture),
@@ -170,9 +195,13 @@ def sample(
         if checkpoint and checkpoint.exists():
             state = read_arrays(checkpoint)[0]
         else:
-            first, step, spent = _anneal(log_posterior, box, linear, count, np.random.default_rng([seed, 0]))
+            rng = np.random.default_rng([seed, 0])
+            first, step, spent = _anneal(log_posterior, box, linear, count, rng)
+            outskirts = _outskirts(log_posterior, box, linear, first, step, rng)
+            spent += _HOT_STAGES * _HOT_STEPS * count
             state = {
-                **vars(Mixture.fit(first, linear)),
+                **vars(Mixture.fit(first, linear, len(outskirts) / 3, seed, outskirts)),
+                "outskirts": outskirts,
                 "walkers": first,
                 "chain": np.empty((0, *first.shape)),
             }
@@ -209,7 +238,7 @@ def sample(
                 times = thin * autocorrelation_times(np.dstack([points, state["log_prob"]]))
                 reached = length * count / times.max()
                 converged = (
-                    length >= MIN_LENGTH * times.max()
+                    length >= max(MIN_LENGTH * times.max(), _MIN_STEPS)
                     and reached >= 1.1 * ess
                     and halves_agree(points, times / thin)
                 )

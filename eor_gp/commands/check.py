@@ -103,13 +103,12 @@ def check(
     only: Iterable[str] | str = (),
     tau: Iterable[str | Path] | str | Path = (),
     seed: int = 0,
-    workers: int | None = 1,
+    workers: int | None = None,
     mpi: bool = False,
 ) -> dict[str, Entry]:
     """Check the run in `folder`, write figures and checks.json in `folder`/checks, and return the checks.
 
     `only` names some of CHECKS. `tau` replaces the shipped CMB values in the test of tension.
-    `workers=None` starts a process on each core.
     """
     asked = [name.strip().lower() for names in several(only) for name in names.split(",")]
     for name in set(asked) - set(CHECKS):

@@ -82,21 +82,28 @@ def prior_entry(result: Fit, seed: int) -> Entry:
 
 def profile_entry(result: Fit, seed: int) -> Entry:
     found, samples = profile(_without_class(result)), TauSamples.of(result)
-    limits, width = found.limits(), samples.statistics["sd"]
+    limits, posterior = found.limits(), _posterior(samples)
     text = {
-        key: "no limit" if x is None else rounded(width, x)[0]
+        key: "no limit" if x is None else rounded(posterior["sd"], x)[0]
         for key, x in (limits | {"best": found.best}).items()
     }
     remarks = [
         "The profile likelihood peaks at tau = {best}. Delta chi2 < 1: {lo68} to {hi68}; "
         "Delta chi2 < 3.84: {lo95} to {hi95}.".format(**text),
-        f"The posterior gives {interval(samples.statistics)}. Any difference comes from the priors' volume.",
+        f"The posterior's 95% interval is {posterior['lo95']:.4f} to {posterior['hi95']:.4f}.",
     ]
+    for side, word in (("lo95", "lower"), ("hi95", "upper")):
+        reach = abs(posterior[side] - posterior["median"])
+        if (limit := limits[side]) is None or abs(limit - posterior["median"]) > 2 * reach:
+            remarks.append(
+                f"The posterior's {word} limit rests on the priors: histories far beyond it fit nearly as well, "
+                "but take up little of the prior volume."
+            )
     return {
         "best": found.best,
         **limits,
         **asdict(found),
-        "posterior": _posterior(samples),
+        "posterior": posterior,
         "remarks": remarks,
     }
 

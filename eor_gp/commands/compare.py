@@ -110,7 +110,7 @@ def compare(
     seed: int = 0,
     ess: float = ESS,
     max_steps: int = MAX_STEPS,
-    workers: int | None = 1,
+    workers: int | None = None,
     mpi: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:

@@ -16,7 +16,12 @@ from eor_gp.inference.tau_likelihood import TauLikelihood
 from eor_gp.inference.uv_prior import uv_prior
 
 NAME = "reionization_tau"
-_COBAYA = {"class": "tau_reio", "camb": "tau"}  # what each code calls tau
+_TAU_NAMES = {"class": "tau_reio", "camb": "tau"}
+# Cobaya gives CLASS only the parameters that nothing else takes. So tau is asked for, and is no argument.
+_COBAYA = (
+    "likelihood:\n  {name}: {{requires: {tau}, input_params: [], "
+    "external: \"lambda _self: (lambda tau: {expression})(_self.provider.get_param('{tau}'))\"}}\n"
+)
 _MONTEPYTHON = """import numpy as np
 from montepython.likelihood_class import Likelihood
 
@@ -75,16 +80,15 @@ def _likelihood_files(
     ]
     origin = f"The optical depth from the reionization history, by eor-gp {version('eor-gp')}.\n"
     heading = f"# {origin}#\n" + _comment(*_warnings(result), *remarks)
+    formula, use = likelihood.expression(), "Copy the last line into the likelihood block of a Cobaya run."
     files = {
         f"cobaya_{code}.yaml": heading
-        + _comment(
-            f"Copy the last line into the likelihood block of a Cobaya run that samples {code.upper()}'s {tau}."
-        )
-        + f'likelihood:\n  {NAME}: "lambda {tau}: {likelihood.expression(tau)}"\n'
-        for code, tau in _COBAYA.items()
+        + _comment(use)
+        + _COBAYA.format(name=NAME, expression=formula, tau=tau)
+        for code, tau in _TAU_NAMES.items()
     }
     use = _comment(f"Copy this folder into montepython/likelihoods, and add '{NAME}' to data.experiments.")
-    code = _MONTEPYTHON.format(name=NAME, expression=likelihood.expression("tau"))
+    code = _MONTEPYTHON.format(name=NAME, expression=formula)
     files[f"{NAME}/__init__.py"] = f"{heading}{use}\n{code}"
     files[f"{NAME}/{NAME}.data"] = f"{NAME}.use_nuisance = []\n"
     return files, remarks + _warnings(result)
@@ -96,7 +100,7 @@ def _references(result: Fit, summary: dict[str, Any]) -> str:
         or ["No reference is on record."]
         for name, each in summary["data"].items()
     }
-    simulated = "log10_Mmin" in result.posterior.theory.parameters
+    simulated = "log10_Mmin" in (parameter.name for parameter in result.posterior.run.parameters)
     blocks["Methods and codes"] = [f"eor-gp {version('eor-gp')}", *_CODES, *[_SIMULATIONS] * simulated]
     blocks["If you use them"] = list(_IF_USED)
     return "\n".join(

@@ -32,7 +32,7 @@ def draw_intervals(
     middle, low, high = (np.array([row[key] for row in rows]) for key in (centre, "lo68", "hi68"))
     places = first + np.arange(len(rows))
     axes.errorbar(
-        middle, places, [middle - low, high - middle], fmt="o", markersize=3.5, elinewidth=1, **style
+        middle, places, xerr=[middle - low, high - middle], fmt="o", markersize=3.5, elinewidth=1, **style
     )
 
 
@@ -72,7 +72,7 @@ def _draw_influence(entry: Entry, stem: Path) -> None:
     rows = largest(entry["measurements"], "shift")
     with figure(stem, 7.0, height(len(rows))) as canvas:
         left, right = canvas.subplots(1, 2, sharey=True)
-        _sigma_bands(left, r"prediction from the rest $-$ measurement [$\sigma$]")
+        _sigma_bands(left, r"missed by [$\sigma$]")
         left.plot([row["sigma"] for row in rows], range(len(rows)), "o", markersize=3.5)
         draw_reference(right, entry["tau"], "all data")
         draw_intervals(right, [row["tau"] for row in rows])

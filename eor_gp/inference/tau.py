@@ -22,7 +22,7 @@ from .uv_prior import UVPrior
 
 TAU = "tau_reio"
 _PRIOR_DRAWS = 200_000
-_BINS = 100  # of equal prior mass
+_BINS = 50  # of equal prior mass
 _RESOLVED = 0.99  # the share of the posterior that must lie where the prior's density is known
 
 

@@ -1,10 +1,15 @@
-"""The posterior of tau in closed form: a sum of a few Gaussians, which follows its skew and its tails."""
+"""The posterior of tau in closed form.
+
+It is a sum of Gaussians in y = arcsinh((tau - centre) / scale). One term is Johnson's S_U distribution, which
+has a skew and tails of any weight down to a Gaussian's. More are added if the chain calls for them.
+"""
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from eor_gp.base.arrays import Array
@@ -14,49 +19,60 @@ from .tau import TauSamples
 
 _MAX_TERMS = 6
 _QUANTILES = 4000
+_CLOSE = 0.015  # in cumulative probability: about the noise of a chain
 
 
-@dataclass(frozen=True)
+def _stretch(tau: Array) -> tuple[float, float]:
+    """The centre and scale that make y most nearly Gaussian, by maximum likelihood."""
+    standard = (tau - tau.mean()) / tau.std()
+
+    def cost(trial: Array) -> float:
+        x = (standard - trial[0]) / np.exp(trial[1])
+        return np.log(np.arcsinh(x).std()) + 0.5 * np.log1p(x**2).mean() + trial[1]
+
+    shift, ln_scale = minimize(cost, [0.0, 0.5], method="Nelder-Mead", bounds=[(-10, 10), (-2, 3)]).x
+    return round(float(tau.mean() + shift * tau.std()), 8), float(f"{np.exp(ln_scale) * tau.std():.4g}")
+
+
+def _gaussians(y: Array, count: int) -> tuple[Array, Array, Array]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    settings: dict[str, Any] = {"tol": 1e-5, "max_iter": 300, "reg_covar": 1e-4, "random_state": 0}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        found = GaussianMixture(count, **settings).fit(y[:, None] / y.std())
+    return found.weights_, y.std() * found.means_[:, 0], y.std() * np.sqrt(found.covariances_[:, 0, 0])
+
+
+@dataclass(frozen=True, eq=False)
 class TauLikelihood:
-    terms: tuple[tuple[float, float, float], ...]  # share, mean and standard deviation
+    centre: float
+    scale: float
+    ln_heights: Array
+    means: Array
+    sds: Array
     mismatch: float  # the largest difference from the chain's cumulative probability
 
     @classmethod
     def fit(cls, samples: TauSamples) -> Self:
-        """Terms are added while they fit more than the chain's noise, by the Bayesian information criterion."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-
         levels = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-        tau = quantiles(samples.values, samples.weights, levels)
-        centre, width = tau.mean(), tau.std()
-        standard, scores, fits = (tau[:, None] - centre) / width, [-np.inf], []
+        centre, scale = _stretch(tau := quantiles(samples.values, samples.weights, levels))
+        y = np.arcsinh((tau - centre) / scale)
         for count in range(1, _MAX_TERMS + 1):
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                found = GaussianMixture(count, tol=2e-6, max_iter=400, reg_covar=1e-3, random_state=0).fit(
-                    standard
-                )
-            scores.append(2 * samples.ess * found.score(standard) - 3 * count * np.log(samples.ess))
-            if scores[-1] < scores[-2]:
+            shares, means, sds = _gaussians(y, count)
+            pulls = (y[:, None] - means) / sds
+            if (mismatch := float(np.abs(ndtr(pulls) @ shares - levels).max())) < _CLOSE:
                 break
-            fits.append(found)
-        best = fits[-1]
-        share, mean, sd = (
-            best.weights_,
-            centre + width * best.means_[:, 0],
-            width * np.sqrt(best.covariances_[:, 0, 0]),
-        )
-        mismatch = np.abs(ndtr((tau[:, None] - mean) / sd) @ share - levels).max()
-        return cls(tuple(zip(share.tolist(), mean.tolist(), sd.tolist(), strict=True)), float(mismatch))
+        peak = np.max(np.exp(-0.5 * pulls**2) @ (shares / sds) / np.cosh(y))
+        return cls(centre, scale, np.log(shares / sds / peak), means, sds, mismatch)
 
-    def expression(self, name: str) -> str:
-        """ln L as Python text, in the variable `name` and numpy as np. It is close to 0 at its peak."""
-        share, mean, sd = np.array(self.terms).T
-        grid = np.linspace(mean.min(), mean.max(), 200)[:, None]
-        peak: Array = np.max(np.exp(-0.5 * ((grid - mean) / sd) ** 2) @ (share / sd))
-        parts = (
-            f"{np.log(height / peak):.4f} - 0.5 * (({name} - {middle:.7f}) / {spread:.5g})**2"
-            for height, middle, spread in zip(share / sd, mean, sd, strict=True)
-        )
-        return f"float(np.logaddexp.reduce([{', '.join(parts)}]))"
+    def expression(self) -> str:
+        """ln L as Python text, in the variable tau and with numpy as np. It is 0 at its peak."""
+        x = f"(tau {-self.centre:+}) / {self.scale}"
+        terms = [
+            f"{ln_height:.4f} - 0.5 * ((np.arcsinh({x}) {-mean:+.7g}) / {sd:.5g})**2"
+            for ln_height, mean, sd in zip(self.ln_heights, self.means, self.sds, strict=True)
+        ]
+        total = terms[0] if len(terms) == 1 else f"np.logaddexp.reduce([{', '.join(terms)}])"
+        return f"float({total} - 0.5 * np.log1p(({x})**2))"

@@ -1,0 +1,145 @@
+"""The accuracy and the cost of the checks: python benchmarks/checks.py [time] [analytic] [brute] [refit]
+
+time      `reconstruct` and `check` with their defaults, from an empty cache
+analytic  the evidence of the gp model against its closed form
+brute     the default run's evidence, and the tail of its exported tau, against plain draws from the prior
+refit     leaving out a measurement by importance weights, against a new fit
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import qmc
+
+import eor_gp
+from eor_gp.base.progress import console
+from eor_gp.inference.evidence import evidence
+from eor_gp.inference.finished import read_fit
+from eor_gp.inference.fit import fit
+from eor_gp.inference.influence import refit_without
+from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.predictive import Residuals
+from eor_gp.inference.priors import RunPrior
+from eor_gp.inference.reconstruction import model_run
+from eor_gp.inference.tau import TAU, TauSamples
+from eor_gp.inference.tau_likelihood import TauLikelihood
+from eor_gp.inference.uv_prior import uv_prior
+
+_NONLINEAR = ("uv_a", "uv_b", "uv_z1", "gp_log10_length", "gp_log10_amplitude")
+
+
+def gp_run(dataset, **fixed):
+    """The gp model on UV data alone."""
+    run = model_run("gp", {"eor_uv": {"dataset": dataset}}, {"log10_fesc_xi": 25.0, "C_HII": 5.0, **fixed})
+    return replace(run, parameters=tuple(p for p in run.parameters if not p.is_derived))
+
+
+def gp_evidence(posterior, power=16):
+    """ln Z of a `gp_run` with symmetric errors, using none of the library's GP.
+
+    The integral over the process and the amplitude of the mean is Gaussian. Sobol points do the other five.
+    """
+    data, known = posterior.likelihoods["eor_uv"].data, {p.name: p for p in posterior.run.parameters}
+    assert np.array_equal(data.sigma_lo, data.sigma_hi)
+    ranges = [(p.lower, p.upper) if p.step else (p.start, p.start) for p in map(known.get, _NONLINEAR)]
+    low, high = np.transpose(ranges)
+    points = low + (high - low) * qmc.Sobol(5, seed=0).random_base2(power)
+    a, b, z1, length, amplitude = points[points[:, 1] >= points[:, 0]].T[:, :, None]
+    residuals = data.value + np.log10(10 ** (a * (data.z - z1)) + 10 ** (b * (data.z - z1)))
+    gaps = (data.z[:, None] - data.z) / 10 ** length[..., None]
+    covariance = 100 ** amplitude[..., None] * np.exp(-0.5 * gaps**2) + np.diag(data.sigma_lo**2)
+    inverse = np.linalg.inv(covariance)
+    precision, pull = inverse.sum(axis=(1, 2)), np.einsum("nij,nj->n", inverse, residuals)
+    chi2 = np.einsum("ni,nij,nj->n", residuals, inverse, residuals) - pull**2 / precision
+    ln_z = 0.5 * (np.log(2 * np.pi / precision) - chi2 - np.linalg.slogdet(covariance)[1])
+    width = known["log10_rho_pivot"].upper - known["log10_rho_pivot"].lower
+    return logsumexp(ln_z) - np.log(len(ln_z) * width) + np.log(data.sigma_lo).sum()
+
+
+def symmetric_uv(folder):
+    """uv_modern, with each pair of errors averaged."""
+    data = Posterior(gp_run("uv_modern")).likelihoods["eor_uv"].data
+    table = np.column_stack([data.z, data.value, (data.sigma_lo + data.sigma_hi) / 2])
+    np.savetxt(path := folder / "symmetric.txt", table, header="z log10_rho err")
+    return str(path)
+
+
+def timed(*arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "eor_gp", *map(str, arguments)], check=True, capture_output=True)
+    print(f"{arguments[0]}: {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def analytic(folder):
+    posterior = Posterior(gp_run(symmetric_uv(folder)))
+    exact, found = gp_evidence(posterior), evidence(fit(posterior))
+    print(f"ln Z in {len(posterior.names)} dimensions: {exact:.3f} in closed form; {found}")
+    return abs(found.ln_z - exact) < 0.1
+
+
+def brute(folder, batches=20, size=100_000):
+    result, rng = read_fit(folder), np.random.default_rng(1)
+    posterior, given = result.posterior, uv_prior(result)
+    columns = [posterior.names.index(given.posterior.names[column]) for column in given.informed]
+    draws = []
+    for _ in range(batches):
+        points = RunPrior(posterior).draw(size, rng)
+        points[:, columns] = rng.choice(given.samples, size)
+        values = posterior.evaluate(points, (TAU,))
+        others = posterior.likelihoods.keys() - {"eor_uv", "eor_prior"}
+        draws.append([values[TAU], sum(values[name] for name in others)])
+    tau, ln_like = np.hstack(draws)
+    weights, plain = np.exp(ln_like - logsumexp(ln_like)), logsumexp(ln_like) - np.log(len(tau))
+    found = eor_gp.check(folder, only="evidence", workers=1)["evidence"]["given_uv"]
+    print(f"ln Z given UV: {plain:.3f} +- {np.linalg.norm(weights):.3f} from {len(tau)} draws; {found}")
+
+    grid = np.linspace(0.02, 0.3, 20_001)
+    formula = eval(f"lambda tau: {TauLikelihood.fit(TauSamples.of(result)).expression()}", {"np": np})
+    density = np.exp([formula(x) for x in grid])
+    for cut in (0.06, 0.065, 0.07, 0.08):
+        exported = density[grid > cut].sum() / density.sum()
+        print(f"P(tau > {cut}): {weights[tau > cut].sum():.1e} from the draws, {exported:.1e} exported")
+    return abs(found["ln_z"] - plain) < 0.1
+
+
+def refit(folder):
+    """For the most influential measurement that was left out by weights."""
+    result, entry = read_fit(folder), eor_gp.check(folder, only="influence", workers=1)["influence"]
+    weighted = max(
+        (m for m in entry["measurements"] if m["method"] == "weights"), key=lambda m: abs(m["shift"])
+    )
+    row = next(
+        r for r in Residuals.at(result.posterior, result.draws(1)).rows if r.label == weighted["label"]
+    )
+    again, first = refit_without(result.posterior.run, row, 1).tau.statistics, weighted["tau"]
+    for name, tau in (("weights", first), ("new fit", again)):
+        print(f"without {row.label}, by {name}: {tau['median']:.4f} ({tau['lo68']:.4f} to {tau['hi68']:.4f})")
+    return abs(again["median"] - first["median"]) < 0.2 * again["sd"]
+
+
+def main(parts):
+    console.quiet = True
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["EOR_GP_CACHE"], run = f"{scratch}/cache", Path(scratch, "run")
+        if parts != ["analytic"]:
+            timed("reconstruct", "-o", run)
+        if "time" in parts:
+            timed("check", run)
+        tests = {
+            "analytic": lambda: analytic(Path(scratch)),
+            "brute": lambda: brute(run),
+            "refit": lambda: refit(run),
+        }
+        if failed := [name for name, test in tests.items() if name in parts and not test()]:
+            sys.exit(f"Out of tolerance: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["time", "analytic", "brute", "refit"])

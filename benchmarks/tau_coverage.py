@@ -39,8 +39,8 @@ def rank(model, seed):
     for name in DATA[model]:
         posterior.likelihoods[name].simulate(prediction, nuisance, rng)
     target = Conditioned(posterior)
-    chain = sample(target, target.box, seed=seed, linear=target.linear, walkers=0, ess=200, max_steps=250)
-    points = target.points(chain.points[-40::4].reshape(-1, len(flat)))[0]
+    chain = sample(target, target.box, seed=seed, linear=target.linear, walkers=0, ess=200, max_steps=100)
+    points = target.points(chain.points[-40::5].reshape(-1, len(flat)))[0]
     return np.mean(posterior.evaluate(points, ("tau_reio",))["tau_reio"] < prediction.history.tau_reio[0])
 
 

@@ -12,14 +12,17 @@ from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 MEAN = {"log10_rho_pivot": 26.1, "uv_a": 0.15, "uv_b": 0.8, "uv_z1": 8.5}
 
 
-@pytest.mark.parametrize(
-    ("length", "tolerance"), [(1.0, 0.07), (1.35, 5e-3), (2.1, 2e-3), (3.0, 1e-3), (9.7, 1e-3)]
-)
-def test_whitened_modes_have_the_rbf_covariance(length, tolerance):
+DATA = (Z_GRID >= 2) & (Z_GRID <= 14)
+
+
+@pytest.mark.parametrize("length", [1.0, 1.017, 1.35, 2.1, 3.0, 9.7])
+def test_whitened_modes_have_the_rbf_covariance(length):
     modes = gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
-    exact = RBF(length)(Z_GRID[:, None])
-    assert np.abs(modes.T @ modes - exact).max() < tolerance
-    assert np.sum(modes**2) / np.trace(exact) > (0.98 if length < 1.3 else 0.998)
+    found, exact = modes.T @ modes, RBF(length)(Z_GRID[:, None])
+    assert np.abs(found - exact)[DATA][:, DATA].max() < 0.006
+    # Beyond the data only wiggles are lost: the variance of the tail's mean level, which tau feels, is whole.
+    tail = np.exp(-0.5 * ((Z_GRID - 18) / 2) ** 2)
+    assert tail @ found @ tail == pytest.approx(tail @ exact @ tail, rel=0.01)
 
 
 @pytest.mark.parametrize("length", [1.5, 3.0, 8.0])
@@ -29,13 +32,13 @@ def test_conditioning_the_modes_on_data_gives_scikit_learns_posterior(length):
     peer = GaussianProcessRegressor(
         ConstantKernel(amplitude**2) * RBF(length), alpha=data.err_hi**2, optimizer=None
     )
-    mean, sd = peer.fit(data.z[:, None], residuals).predict(Z_GRID[:, None], return_std=True)
+    mean, sd = peer.fit(data.z[:, None], residuals).predict(Z_GRID[DATA, None], return_std=True)
 
     modes = amplitude * gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
     design = modes @ grid_interpolator(data.z) / data.err_hi
-    covariance = np.linalg.inv(np.eye(gp.MODES) + design @ design.T)
-    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=1e-3)
-    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=1e-3)
+    modes, covariance = modes[:, DATA], np.linalg.inv(np.eye(gp.MODES) + design @ design.T)
+    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=3e-4)
+    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=3e-4)
 
 
 def test_nodes_follow_scikit_learns_conditional_mean():

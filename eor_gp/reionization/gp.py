@@ -10,7 +10,7 @@ from eor_gp.base.arrays import Array
 
 from .ionization import LN_10, Z_GRID
 
-MODES = 24  # these hold 98% of the variance at the shortest length, and 99.9% from 1.3 on
+MODES = 24
 LENGTHS = (1.0, 30.0)
 _LENGTH_STEPS = 96
 _LOG10_STEP = np.log10(LENGTHS[1] / LENGTHS[0]) / _LENGTH_STEPS
@@ -37,12 +37,14 @@ def _modes() -> Array:
     change smoothly with the length.
     """
     knots = np.linspace(Z_GRID[0], Z_GRID[-1], 61)
+    # Fine detail goes where the data are. Beyond z = 16 it would average out of tau.
+    weight = np.sqrt(0.01 + 1 / (1 + np.exp(knots - 14)))[:, None]
     table = []
     for length in np.geomspace(*LENGTHS, _LENGTH_STEPS + 1):
-        variances, vectors = np.linalg.eigh(correlation(knots, knots, length))
+        variances, vectors = np.linalg.eigh(weight * correlation(knots, knots, length) * weight.T)
         variances, vectors = variances[: -MODES - 1 : -1], vectors[:, : -MODES - 1 : -1]
         norm = np.sign(vectors[0]) * (variances > 1e-9) / np.sqrt(np.maximum(variances, 1e-9))
-        table.append((vectors * norm).T @ correlation(knots, Z_GRID, length))
+        table.append((weight * vectors * norm).T @ correlation(knots, Z_GRID, length))
     return np.array(table, dtype=np.float32)  # half the memory to read for each sample
 
 

@@ -58,7 +58,7 @@ _UV_NODES = {
     "log10_rho_3": Range(25.64, 24.5, 26.5, 0.2),
     "log10_rho_4": Range(24.9, 23.0, 26.0, 0.3),
 }
-_FESC_MODES = _whitened("fesc_u", 14)  # enough from a length of 2 on
+_FESC_MODES = _whitened("fesc_u", 14)  # enough for lengths from 2 on
 
 # Parameters of the simulations. They do not change the history, so any model can be run with them.
 WEIGHTING = {

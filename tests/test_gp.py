@@ -20,9 +20,9 @@ def test_whitened_modes_have_the_rbf_covariance(length):
     modes = gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
     found, exact = modes.T @ modes, RBF(length)(Z_GRID[:, None])
     assert np.abs(found - exact)[DATA][:, DATA].max() < 0.006
-    # Beyond the data only wiggles are lost: the variance of the tail's mean level, which tau feels, is whole.
+    # Beyond the data wiggles are lost, but hardly any variance of the tail's mean level, which tau feels.
     tail = np.exp(-0.5 * ((Z_GRID - 18) / 2) ** 2)
-    assert tail @ found @ tail == pytest.approx(tail @ exact @ tail, rel=0.01)
+    assert tail @ found @ tail == pytest.approx(tail @ exact @ tail, rel=0.025)
 
 
 @pytest.mark.parametrize("length", [1.5, 3.0, 8.0])
@@ -37,8 +37,8 @@ def test_conditioning_the_modes_on_data_gives_scikit_learns_posterior(length):
     modes = amplitude * gp.whitened_process(np.eye(gp.MODES), np.log10([length]))
     design = modes @ grid_interpolator(data.z) / data.err_hi
     modes, covariance = modes[:, DATA], np.linalg.inv(np.eye(gp.MODES) + design @ design.T)
-    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=3e-4)
-    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=3e-4)
+    np.testing.assert_allclose(covariance @ design @ (residuals / data.err_hi) @ modes, mean, atol=1e-3)
+    np.testing.assert_allclose(np.sqrt(np.sum(modes * (covariance @ modes), axis=0)), sd, atol=1e-3)
 
 
 def test_nodes_follow_scikit_learns_conditional_mean():

@@ -9,14 +9,16 @@ import tempfile
 from pathlib import Path
 
 import eor_gp
+from eor_gp.base.executors import open_executor
 from eor_gp.inference.checked_fit import checked_fit
 from eor_gp.inference.fisher import mocked_posterior
 
 
 def recovery():
     run = eor_gp.read_param("joint")
-    fisher = eor_gp.fisher(run)["parameters"]
-    summary = checked_fit(mocked_posterior(run), checks=12).summary()
+    with open_executor() as executor:
+        fisher = eor_gp.fisher(run, executor=executor)["parameters"]
+        summary = checked_fit(mocked_posterior(run), checks=12, executor=executor).summary()
     print({key: summary[key] for key in ("converged", "ess", "chi2", "surrogate")})
     print(f"{'':20}  (best - injected)/sd  sd         sd/Fisher")
     for name in summary["main_parameters"]:
@@ -34,4 +36,5 @@ def planck():
             print(f"chi2: stock {stock:.9f}, eor_planck_mock {ours:.9f}, difference {ours - stock:.1e}")
 
 
-{"recovery": recovery, "planck": planck}[sys.argv[1]]()
+if __name__ == "__main__":
+    {"recovery": recovery, "planck": planck}[sys.argv[1]]()

@@ -8,22 +8,27 @@ import pytest
 
 import eor_gp
 from eor_gp import Needs, Posterior, Theory
+from eor_gp.figures.tables import format_summary
 from eor_gp.inference import checked_fit as checking
 from eor_gp.inference.run import Parameter, Run
 from eor_gp.theory import surrogate_runs
 from eor_gp.theory.surrogate import Surrogate
 
-
-def derived(*names):
-    return tuple(Parameter(name, role="derived") for name in names)
-
-
-def angle_run(*varied, start=67.8, settings=None):
-    """CLASS's background and thermodynamics alone, which are quick: a prior on the CMB's angle, and on tau."""
-    gaussians = {"100*theta_s": [1.0418, 0.0003], "omega_cdm": [0.12, 0.002]}
-    parameters = (Parameter("H0", start, 55, 90, 0.5), Parameter("omega_cdm", 0.12, step=0.002), *varied)
-    likelihoods = {"eor_tau": {}, "eor_prior": {"gaussian": gaussians}}
-    return Run((*parameters, *derived("100*theta_s", "tau_reio")), settings or {}, likelihoods)
+# These two need only CLASS's thermodynamics, which is quick. The second is far from linear.
+ANGLE = Run(
+    (
+        Parameter("H0", 75.0, 55, 90, 0.5),
+        Parameter("w0_fld", -1.0, -1.5, -0.7, 0.05),
+        Parameter("100*theta_s", role="derived"),
+    ),
+    {"Omega_Lambda": 0},
+    {"eor_prior": {"gaussian": {"100*theta_s": [1.0418, 0.0003]}}},
+)
+HORIZON = Run(
+    (Parameter("omega_cdm", 0.12, 0.03, 0.4, 0.005), Parameter("rs_d", role="derived")),
+    {},
+    {"eor_prior": {"gaussian": {"rs_d": [147.0, 10.0]}}},
+)
 
 
 @pytest.fixture
@@ -54,35 +59,33 @@ def test_a_point_outside_the_region_is_learnt_and_never_extrapolated(class_runs)
     assert not surrogate.serves(ours.cosmology | {"n_s": 0.9})
 
 
-def test_run_follows_a_curved_degeneracy_from_a_poor_start_and_checks_itself(tmp_path, class_runs):
-    run = angle_run(Parameter("w0_fld", -1.0, -1.5, -0.7, 0.05), start=75.0, settings={"Omega_Lambda": 0})
-    summary = eor_gp.run(run, tmp_path / "run", ess=100)
-    stored = json.loads((tmp_path / "run/summary.json").read_text())["surrogate"]
-    assert summary["converged"]
-    assert stored["checked"] == 64 and 0 < stored["delta_chi2_sd"] < 0.2 and stored["efficiency"] > 0.98
+def test_it_follows_a_curved_degeneracy_from_a_poor_start():
+    summary = checking.checked_fit(Posterior(ANGLE), ess=100, checks=10).summary()
+    assert summary["converged"] and 0 < summary["surrogate"]["delta_chi2_sd"] < 0.2
     angle = summary["parameters"]["100*theta_s"]
     assert (angle["mean"], angle["sd"]) == pytest.approx((1.0418, 0.0003), abs=3e-5)
     assert summary["parameters"]["H0"]["sd"] > 5
 
+
+def test_run_refines_its_surrogate_and_reweights_with_exact_class(tmp_path, class_runs, monkeypatch):
+    summary = eor_gp.run(HORIZON, tmp_path, ess=50, exact=True)
+    stored, chain = (
+        json.loads((tmp_path / "summary.json").read_text())["surrogate"],
+        np.loadtxt(tmp_path / "chain.txt"),
+    )
+    assert summary["converged"] and stored["refinements"] > 0
+    assert 0 < stored["delta_chi2_sd"] < 0.2 and 0.98 < stored["efficiency"] < 1
+    assert stored["checked"] == len(chain) == 64 and np.ptp(chain[:, 0]) > 0
+    assert chain[:2, 3] == pytest.approx(
+        Posterior(HORIZON).evaluate(chain[:2, 2:3], ("rs_d",))["rs_d"], rel=1e-6
+    )
+
     trained = len(class_runs)
-    again = eor_gp.run(run, tmp_path / "run", ess=60, exact=True)
-    assert len(class_runs) == trained
-    chain = np.loadtxt(tmp_path / "run/chain.txt")
-    assert again["surrogate"]["checked"] == len(chain) >= 60 and np.ptp(chain[:, 0]) > 0
-    exact = Posterior(run).evaluate(chain[:2, 2:5], ("100*theta_s",))
-    assert chain[:2, 5] == pytest.approx(exact["100*theta_s"], abs=2e-7)
-
-
-def test_surrogate_that_is_too_coarse_refines_itself_or_is_not_called_converged(monkeypatch):
-    prior = {"eor_prior": {"gaussian": {"rs_d": [147.0, 10.0]}}}
-    run = Run((Parameter("omega_cdm", 0.12, 0.03, 0.4, 0.005),), {}, prior)
-    refined = checking.checked_fit(Posterior(run), ess=100, checks=10)
-    assert refined.converged and refined.notes["surrogate"]["refinements"] > 0
-    assert refined.notes["surrogate"]["delta_chi2_sd"] < 0.2
-
     monkeypatch.setattr(checking, "MAX_REFINEMENTS", 0)
-    coarse = checking.checked_fit(Posterior(run), ess=100, checks=10)
-    assert coarse.notes["surrogate"]["delta_chi2_sd"] > 0.2 and not coarse.converged
+    coarse = checking.checked_fit(Posterior(HORIZON), ess=50, folder=tmp_path).summary()
+    assert coarse["surrogate"]["delta_chi2_sd"] > 0.2 and not coarse["converged"]
+    assert "trust only reweighted" in format_summary(coarse)
+    assert len(class_runs) == trained
 
 
 def test_error_statistics_of_a_known_scatter():

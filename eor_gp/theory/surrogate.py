@@ -85,10 +85,11 @@ class Surrogate:
             isinstance(self._centre.get(name), str)
             for name in ("m_ncdm", "deg_ncdm", "YHe", "N_ur", "w0_fld")
         )
+        if self._history and not np.isfinite(self._history.tau_reio).all():
+            raise InputError("The history at the central values is impossible.")
         self._table = self._history.class_table(0) if self._history else {}
-        if not (prediction.possible().all()):
-            raise InputError(f"CLASS cannot compute the run's central values: {self._centre}.")
 
+        self._last: tuple[Cosmology, Array] = {}, np.empty((1, 0))
         origin = self._cosmology_coordinates(prediction.cosmology)[0]
         first = self._full_runs([self._centre])[0]
         self.cosmologies = _Part(Kernel(origin, np.eye(len(origin))), self._full_runs, first)
@@ -96,6 +97,11 @@ class Surrogate:
         if self._history and (self.needs.l_max or self.needs.derived - OF_MATTER_POWER):
             kernel = Kernel(_depths(self._history)[0], np.eye(len(_LEVELS)) / _DEPTH_UNIT)
             self.histories = _Part(kernel, self._low_l_runs, self._low_l_runs([self._table])[0])
+        if not all(succeeded(part.tables) for part in self.parts):
+            theory.exact.solved(self._centre | self._table)
+            raise InputError(
+                f"CLASS cannot compute the spectra at the central values. {theory.exact.failure}"
+            )
         theory.solver = self
 
     @property
@@ -130,13 +136,17 @@ class Surrogate:
 
     def _cosmology_coordinates(self, cosmology: Cosmology) -> Array:
         """The varied arguments. The CMB sees h through a distance, which therefore takes its place."""
+        if self._last[0] is cosmology:
+            return self._last[1]
         columns = {name: np.atleast_1d(cosmology[name]) for name in self._varied}
         if "A_s" in columns:
             columns["A_s"] = np.log(columns["A_s"])
         if self._by_distance:
             far = to_last_scattering(analytic.background(cosmology), cosmology)
             columns["h" if "h" in columns else "H0"] = np.log(far)
-        return np.column_stack(np.broadcast_arrays(*columns.values())) if columns else np.empty((1, 0))
+        found = np.column_stack(np.broadcast_arrays(*columns.values())) if columns else np.empty((1, 0))
+        self._last = cosmology, found
+        return found
 
     def _learn_cosmologies(self, cosmology: Cosmology) -> None:
         samples = list(each_sample(cosmology))
@@ -144,9 +154,13 @@ class Surrogate:
 
     def _coordinates(self, points: Array) -> list[Array]:
         """Those of each of `parts`, for the theory's `points`."""
-        batches = [self.theory.predict(points[first : first + 256]) for first in range(0, len(points), 256)]
-        found = [np.vstack([self._cosmology_coordinates(batch.cosmology) for batch in batches])]
-        return found + ([np.vstack([_depths(batch.history) for batch in batches])] if self.histories else [])
+        cosmologies, histories = [], []
+        for first in range(0, len(points), 256):
+            batch = self.theory.predict(points[first : first + 256])
+            cosmologies.append(self._cosmology_coordinates(batch.cosmology))
+            histories += [_depths(batch.history)] if self.histories else []
+        found = (np.vstack(rows) for rows in (cosmologies, histories) if rows)
+        return [x if len(x) == len(points) else np.tile(x[0], (len(points), 1)) for x in found]
 
     def focus(self, points: Array, spread: float = 1.0) -> None:
         """Measure cosmologies by the scatter of `points`, which is `spread` standard deviations."""
@@ -163,10 +177,8 @@ class Surrogate:
             )
 
     def holds(self, points: Array) -> Mask:
-        inside = np.ones(len(points), dtype=bool)
-        for part, coordinates in zip(self.parts, self._coordinates(points), strict=True):
-            inside &= part.kernel.holds(coordinates) if len(coordinates) == len(points) else True
-        return inside
+        pairs = zip(self.parts, self._coordinates(points), strict=True)
+        return np.all([part.kernel.holds(coordinates) for part, coordinates in pairs], axis=0)
 
     def is_central(self, points: Array) -> bool:
         """Whether the centre lies among `points`, as it must for cosmology and history to separate."""

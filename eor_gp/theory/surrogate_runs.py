@@ -41,6 +41,7 @@ def low_l_run(arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
     given = {name: value for name, value in (arguments or {}).items() if name not in _OF_OTHER_OUTPUTS}
     given |= {"output": "tCl pCl" if needs.l_max else "", "l_max_scalars": LOW_L}
     given |= {"k_max_tau0_above_l_max": 200}
+    given |= {"l_max_tensors": LOW_L} if "t" in str(given.get("modes")) else {}
     exact = ExactClass(Needs())
     exact.has_run = True
     while True:

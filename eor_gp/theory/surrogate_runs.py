@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import asdict
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import repeat
@@ -75,7 +74,7 @@ def _versions() -> list[str]:
 
 
 def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
-    wanted = asdict(needs) | {"derived": sorted(needs.derived), "sources": None, "history": None}
+    wanted = [needs.l_max, needs.cl_names, needs.k_max, needs.z_max, sorted(needs.derived)]
     settings = {"task": task.__name__, "needs": wanted, "arguments": sorted((arguments or {}).items())}
     path = cache_folder() / "class" / f"{digest([_versions(), settings])}.npz"
     with suppress(InputError, OSError):

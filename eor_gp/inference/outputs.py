@@ -78,6 +78,22 @@ def _moved(values: Mapping[str, float], run: Run) -> dict[str, float]:
     return {name: value for name, value in values.items() if value != central.get(name)}
 
 
+def _jump(fit: Fit, covariance: Array) -> float:
+    """The share of MontePython's usual step at which a fifth are accepted. A Gaussian posterior takes it whole."""
+    points, size = fit.draws(1000), len(covariance)
+    steps = (
+        np.random.default_rng(0).normal(size=points.shape)
+        @ np.linalg.cholesky(covariance).T
+        * 2.4
+        / size**0.5
+    )
+    here = fit.posterior(points)
+    for share in (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12):
+        if np.exp(np.minimum(fit.posterior(points + share * steps) - here, 0)).mean() > 0.17:
+            break
+    return share
+
+
 def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     """`stem`.param, centred on the posterior, with its .covmat and .bestfit."""
     posterior, points = fit.posterior, fit.points
@@ -93,7 +109,10 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     run = replace(run, likelihoods={**run.likelihoods, **mocks})
     write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
     write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
-    write_text(stem.with_suffix(".param"), format_param(run, heading, stem.with_suffix(".covmat").name))
+    write_text(
+        stem.with_suffix(".param"),
+        format_param(run, heading, stem.with_suffix(".covmat").name, _jump(fit, covariance)),
+    )
 
 
 def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:

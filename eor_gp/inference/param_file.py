@@ -44,6 +44,8 @@ def _assignments(line: str, paths: Mapping[str, str]) -> Iterator[tuple[list[str
                 yield _target(target), evaluate(value, paths), False
             case ast.AugAssign(target=target, op=ast.Add(), value=value):
                 yield _target(target), evaluate(value, paths), True
+            case ast.AugAssign(target=target) if _target(target) == ["data", "jumping_factor"]:
+                pass
             case ast.Expr(ast.Call(ast.Attribute(target, "append" | "extend" as verb), [value])):
                 added = evaluate(value, paths)
                 yield _target(target), [added] if verb == "append" else added, True
@@ -185,8 +187,8 @@ def _escape(char: str) -> str:
     return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
 
 
-def format_param(run: Run, heading: str, covmat: str | None = None) -> str:
-    """A .param file that MontePython and `read_param` take for `run`."""
+def format_param(run: Run, heading: str, covmat: str | None = None, jump: float = 1.0) -> str:
+    """A .param file that MontePython and `read_param` take for `run`. `jump` scales MontePython's steps."""
     lines = [
         *(f"# {line}" for line in heading.splitlines()),
         "",
@@ -207,4 +209,6 @@ def format_param(run: Run, heading: str, covmat: str | None = None) -> str:
     lines += ["", "# For MontePython alone.", "data.N = 500000", "data.write_step = 100"]
     if covmat:
         lines += [f"data.covmat = {literal(covmat)}", "data.command_line.update = 0"]
+    if jump != 1:
+        lines.append(f"data.jumping_factor *= {jump:g}")
     return "\n".join(lines) + "\n"

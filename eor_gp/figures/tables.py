@@ -38,6 +38,8 @@ def format_check(check: Mapping[str, Any]) -> str:
         f"{check['delta_chi2_sd']:.3f}, and importance weights are {check['efficiency']:.2%} efficient."
     )
     text += f" CLASS failed at {check['class_failures']} of them." if check["class_failures"] else ""
+    if check.get("derived_error", 0) > 0.1:
+        text += f" A derived parameter errs by {check['derived_error']:.2f} standard deviations."
     return text if check["passed"] else f"{text} That is too much: trust only reweighted samples."
 
 

@@ -23,10 +23,10 @@ from .posterior import Posterior
 from .training import efficiency, for_theory, needs_surrogate, train
 
 CHECKS = 64  # posterior samples that every run gives to exact CLASS
-MAX_SCATTER = 0.2  # of exact minus surrogate chi-square
+MAX_SCATTER = 0.2  # of exact minus surrogate chi-square, and of a derived parameter in standard deviations
 MAX_REFINEMENTS = 3
 _MAX_CHAINS = 4
-_CHUNK = 8 * available_cores()  # points between two saves
+_SPARE = 2.5  # effective samples for each that exact CLASS is to keep, so that those are nearly independent
 
 
 def error_statistics(ln_weights: Array) -> dict[str, Any]:
@@ -46,17 +46,15 @@ def error_statistics(ln_weights: Array) -> dict[str, Any]:
     }
 
 
-def thinned_ess(count: int, ess: float) -> float:
-    """What `count` evenly spaced samples keep of a chain's `ess`, if its correlations decay exponentially."""
-    return float(count * np.tanh(ess / count))
-
-
 class ExactValues:
     """ln L and derived parameters from exact CLASS. Each point is computed once, and kept in `file`."""
 
     def __init__(self, posterior: Posterior, executor: Executor | None, file: Path | None = None) -> None:
         self.posterior, self.file = posterior, file
-        self._chunk = 4 if executor is None or isinstance(executor, InlineExecutor) else _CHUNK
+        serial = executor is None or isinstance(executor, InlineExecutor)
+        self._chunk = (
+            4 if serial else 8 * getattr(executor, "num_workers", available_cores())
+        )  # between saves
         self.solver = ParallelClass(posterior.theory.needs, executor, cached=False)
         self.names = (*posterior.likelihoods, *posterior.run.derived)
         stored = read_arrays(file)[0] if file and file.exists() else {"points": (), "values": ()}
@@ -84,6 +82,19 @@ class ExactValues:
 
 def _total(values: Mapping[str, Array], posterior: Posterior) -> Array:
     return np.sum([values[name] for name in posterior.likelihoods], axis=0)
+
+
+def _compared(posterior: Posterior, points: Array, exact: Mapping[str, Array]) -> dict[str, Any]:
+    """The surrogate's error in chi-square, and that of its worst derived parameter in standard deviations."""
+    ours = posterior.evaluate(points, posterior.run.derived)
+    report, errors = error_statistics(_total(exact, posterior) - _total(ours, posterior)), [0.0]
+    for name in posterior.run.derived:
+        spread = np.nanstd(exact[name]) + 1e-4 * np.abs(
+            np.nanmean(exact[name])
+        )  # a constant has CLASS's noise
+        errors.append(np.sqrt(np.nanmean((ours[name] - exact[name]) ** 2)) / spread)
+    worst = float(np.nanmax(errors))
+    return report | {"derived_error": worst, "passed": report["passed"] and worst <= MAX_SCATTER}
 
 
 def _weighted(chain: Fit, points: Array, values: Mapping[str, Array], ln_weights: Array, ess: float) -> Fit:
@@ -129,20 +140,20 @@ def checked_fit(
     checks: int = CHECKS,
 ) -> Fit:
     """`fit`, on a surrogate if CLASS is in the loop. With `exact`, CLASS reweights every sample that is kept."""
-    chains = 0
+    on_surrogate, chains = bool(posterior.names) and needs_surrogate(posterior), 0
+    wanted = _SPARE * ess if exact and on_surrogate else ess
 
     def sampled() -> Fit:
         nonlocal chains
         checkpoint = folder / f"checkpoint{chains or ''}.npz" if folder else None
         chains += 1
-        return fit(posterior, seed=seed, ess=ess, max_steps=max_steps, checkpoint=checkpoint)
+        return fit(posterior, seed=seed, ess=wanted, max_steps=max_steps, checkpoint=checkpoint)
 
-    if not (posterior.names and needs_surrogate(posterior)):
+    if not on_surrogate:
         return sampled()
-    surrogate, exact_values = (
-        train(posterior, executor),
-        ExactValues(posterior, executor, folder and folder / "exact.npz"),
-    )
+    surrogate = train(posterior, executor)
+    exact_values = ExactValues(posterior, executor, folder and folder / "exact.npz")
+    count = max(checks, round(1.1 * ess)) if exact else checks
     with threadpool_limits(1), np.errstate(all="ignore"):
         chain, refinements, points = sampled(), 0, None
         while True:
@@ -151,32 +162,28 @@ def checked_fit(
                 surrogate.focus(for_theory(posterior, chain.points))
                 chain, points = sampled(), None
                 continue
-            count = _kept(result, ess, checks) if exact else checks
             points = result.draws(count) if points is None else points
             chosen = points[np.linspace(0, len(points) - 1, checks).astype(int)]
             values = exact_values(chosen, f"Checking {checks} samples against exact CLASS")
-            report = error_statistics(_total(values, posterior) - posterior(chosen))
+            report = _compared(posterior, chosen, values)
             if report["passed"] or refinements == MAX_REFINEMENTS:
                 break
-            surrogate.sharpen(min(2 * np.sqrt(report["delta_chi2_sd"] / MAX_SCATTER), 10))
+            worst = max(report["delta_chi2_sd"], report["derived_error"])
+            surrogate.sharpen(min(2 * np.sqrt(worst / MAX_SCATTER), 10))
             refinements += 1
 
         if exact:
             points = result.draws(count) if refinements else points
             values = exact_values(points, f"Reweighting {len(points)} samples with exact CLASS")
-            ln_weights = _total(values, posterior) - posterior(points)
-            report = error_statistics(ln_weights)
-            result = _weighted(result, points, values, ln_weights, thinned_ess(len(points), result.ess))
+            report, ln_weights = (
+                _compared(posterior, points, values),
+                _total(values, posterior) - posterior(points),
+            )
+            # What evenly spaced samples keep of a chain whose correlations decay exponentially.
+            thinned = len(points) * float(np.tanh(result.ess / len(points)))
+            result = _weighted(result, points, values, ln_weights, thinned)
     surrogate.release()
     runs = dict(zip(("class_runs", "low_l_runs"), map(len, surrogate.parts), strict=False))
     notes: dict[str, Any] = {**report, **runs, "refinements": refinements, "reweighted": exact}
     trusted = result.ess >= 0.9 * ess and (exact or report["passed"])
     return replace(result, converged=chain.converged and trusted, notes={**chain.notes, "surrogate": notes})
-
-
-def _kept(chain: Fit, ess: float, least: int) -> int:
-    """How many samples must be kept for `ess` effective ones, with some to spare for their weights."""
-    count = max(least, int(ess))
-    while thinned_ess(count, chain.ess) < 1.05 * ess and count < len(chain.weights):
-        count += 1 + count // 50
-    return count

@@ -10,6 +10,7 @@ from eor_gp.base.errors import InputError, suggest
 TARGETS = {
     "gp-table1": "gp_table1",
     "gp-table2": "gp_table2",
+    "z7-table2": "z7_table2",
 }
 
 

@@ -20,9 +20,8 @@ from eor_gp.theory.spectra import Needs
 
 from .base import DataSource, Forecast, Nuisance
 from .ska_instrument import CORE_STATIONS, Cells, Instrument, distance, observed_cells, reference_background
-from .ska_signal import LinearSignal, Signal
+from .ska_signal import BIAS_EXPONENT, SIGNALS, choose_signal
 
-SIGNALS = ("linear",)
 MAX_BINS = 200
 MAX_CELLS = 100_000
 MAX_K = 10.0  # 1/Mpc
@@ -51,8 +50,8 @@ class PowerSpectrum(Forecast):
     """
 
     name = "eor_ska"
-    signal: str = "linear"
-    bias_exponent: float = 0.198
+    signal: str = "patchy"
+    bias_exponent: float = BIAS_EXPONENT
     array: str = "AA4"
     stations: int | None = None
     station_m: float | None = None
@@ -83,12 +82,12 @@ class PowerSpectrum(Forecast):
             **{"stations": CORE_STATIONS[self.array]} | {k: v for k, v in given.items() if v is not None}
         )
         self._check_instrument()
-        self.model: Signal = LinearSignal(self.bias_exponent)
         self.cells: Cells | None = None  # None for data that bring their own errors
         if self.data_file:
             self._read(self.data_file)
         else:
             self._lay_out()
+        self.model = choose_signal(self.signal, self.bias_exponent, self.z, self.k)
         self._ln_k, self._mu2 = np.log(self.k), self.mu**2
         self._resolution = self.instrument.resolution(self.k, self.mu, self.z[:, None])
         self._reference = reference_background().hubble(self.z), distance(self.z)

@@ -7,11 +7,16 @@ from typing import Protocol
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
+from eor_gp.base.errors import InputError
 from eor_gp.reionization.signal import global_signal
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
 from .base import Nuisance
+from .ska_patchy import PatchySignal
+
+SIGNALS = ("patchy", "linear")
+BIAS_EXPONENT = 0.198  # as Mukherjee, Dey & Pal (2024) print it
 
 
 class Signal(Protocol):
@@ -46,3 +51,12 @@ class LinearSignal:
         amplitude = (bias * global_signal(z, prediction.history))[..., None]
         kaiser = 1 + matter.growth_rate(z)[..., None] * mu2
         return (amplitude * kaiser) ** 2 * np.exp(matter.ln_power(ln_k, z))
+
+
+def choose_signal(name: str, bias_exponent: float, z: Array, k: Array) -> Signal:
+    if name == "linear":
+        return LinearSignal(bias_exponent)
+    if bias_exponent != BIAS_EXPONENT:
+        message = "eor_ska.bias_exponent has no effect unless eor_ska.signal is 'linear'."
+        raise InputError(message, name="eor_ska.bias_exponent")
+    return PatchySignal(z, k)

@@ -19,15 +19,15 @@ _ALTERNATIVES = (
     ("A_s", "ln_A_s_1e10", "sigma8", "S8"),
     ("n_s",),
 )
-_NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
-_NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
+NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
+NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
 
 TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")
 MODEL_SETTINGS = ("reio_model", "reio_weighting", "reio_parametrization", *TABLE_SETTINGS)
 WEIGHTINGS = ("equal", "simulated")
-_OF_HISTORIES = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
-MODEL_PARAMETERS = _OF_HISTORIES | {*WEIGHTING, *BUBBLES}
-COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *_NEUTRINO_SUMS)
+OF_HISTORIES = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
+MODEL_PARAMETERS = OF_HISTORIES | {*WEIGHTING, *BUBBLES}
+COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *NEUTRINO_SUMS)
 # CLASS would apply these to the history that it is given, and the likelihoods would not.
 _FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
 
@@ -44,7 +44,7 @@ def physical_density(cosmology: Mapping[str, Any], species: str) -> Any:
     return cosmology[f"Omega_{species}"] * hubble_parameter(cosmology) ** 2
 
 
-def _massive_neutrinos(cosmology: Mapping[str, Any]) -> Any:
+def massive_neutrinos(cosmology: Mapping[str, Any]) -> Any:
     if not np.any(cosmology.get("N_ncdm", 0)):
         return 0.0
     if "m_ncdm" not in cosmology:
@@ -52,10 +52,9 @@ def _massive_neutrinos(cosmology: Mapping[str, Any]) -> Any:
     masses, counts = cosmology["m_ncdm"], cosmology.get("deg_ncdm", 1.0)
     if isinstance(masses, str):
         return (
-            np.sum(np.array(masses.split(","), float) * np.array(str(counts).split(","), float))
-            / _NEUTRINO_EV
+            np.sum(np.array(masses.split(","), float) * np.array(str(counts).split(","), float)) / NEUTRINO_EV
         )
-    return masses * counts / _NEUTRINO_EV
+    return masses * counts / NEUTRINO_EV
 
 
 def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,7 +66,7 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     cosmology = dict(given)
     if "ln10^{10}A_s" in cosmology and "A_s" not in cosmology:
         cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop("ln10^{10}A_s"))
-    for name in cosmology.keys() & _NEUTRINO_SUMS:
+    for name in cosmology.keys() & NEUTRINO_SUMS:
         cosmology["m_ncdm"] = cosmology.pop(name) / cosmology.get("deg_ncdm", 1.0)
     if "w0wa" in cosmology:
         cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
@@ -93,7 +92,7 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError("'S_8' needs h or H0. With 100*theta_s, use CLASS's 'S8'.", name="S_8")
         return cosmology
     if cosmology.keys() & {"omega_m", "Omega_m", "S_8"}:
-        others = physical_density(cosmology, "b") + _massive_neutrinos(cosmology)
+        others = physical_density(cosmology, "b") + massive_neutrinos(cosmology)
         if "omega_m" in cosmology:
             cosmology["omega_cdm"] = cosmology.pop("omega_m") - others
         elif "Omega_m" in cosmology:
@@ -123,7 +122,7 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
 
     None if the settings choose one of CLASS's own parametrizations other than its tanh.
     """
-    own = [name for name in names if name in _OF_HISTORIES]
+    own = [name for name in names if name in OF_HISTORIES]
     chosen, parametrization = settings.get("reio_model"), settings.get("reio_parametrization", "reio_camb")
     model: Model | None
     if parametrization == "reio_table" or chosen == "table" or settings.keys() & TABLE_SETTINGS:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import Background
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.reionization.emulator import Emulated, Emulator, load_emulator
 from eor_gp.reionization.gp import double_power_law
 from eor_gp.reionization.history import History
 from eor_gp.reionization.ionization import Sources
@@ -18,8 +19,9 @@ from eor_gp.reionization.models import BUBBLES, WEIGHTING, Z_PIVOT, Galaxies
 from eor_gp.reionization.weighting import volume_weighted
 
 from . import analytic
+from .bubbles import Z_BUBBLES, bounded, cmb_holds_cosmology, emulator_inputs, require_simulated
 from .exact import ExactClass
-from .names import COSMOLOGICAL, MODEL_SETTINGS, choose_model, choose_weighting, class_arguments
+from .names import COSMOLOGICAL, MODEL_SETTINGS, OF_HISTORIES, choose_model, choose_weighting, class_arguments
 from .spectra import SURROGATE, Cosmology, Needs, Solver, Spectra
 
 # Freeing one large block teaches glibc to keep a batch's arrays in memory instead of handing them back
@@ -41,14 +43,22 @@ class Theory:
         solver: Solver | None = None,
     ) -> None:
         self.fixed, self.varied, needs = dict(fixed), tuple(varied), needs or Needs()
-        self.model = choose_model(fixed, [*fixed, *varied])
-        self.weighting = choose_weighting(fixed, [*fixed, *varied], self.model)
+        names = [*fixed, *varied]
+        evolves = _involves_history(names, needs)
+        self.model = choose_model(fixed, names) if evolves or not needs.bubbles else None
+        self.weighting = choose_weighting(fixed, names, self.model)
+        # The neutral fraction at z = 7 follows from zeta if the run has that, and otherwise from its history.
+        self.by_zeta = "zeta" in names or (needs.bubbles and not (evolves and self.model))
+        self.emulator = load_emulator(needs.emulator or None) if needs.bubbles or self.by_zeta else None
+        self.patchy_z = tuple(sorted(needs.patchy_z))
+        emulators = [each for each in (self.emulator, self.patchy_z and load_emulator()) if each]
         # The conversion to volume covers fewer masses than the emulator.
         converts = self.weighting == "simulated" and needs.history
-        self.parameters = parameters = {
+        parameters = {
             **(self.model.parameters if self.model else {}),
             **(BUBBLES | WEIGHTING if converts else WEIGHTING | BUBBLES),
         }
+        self.parameters = bounded(parameters, emulators, cmb_holds_cosmology(fixed, varied, needs.l_max))
         if needs.sources and not isinstance(self.model, Galaxies):
             raise InputError(
                 "UV data need a model with galaxies: set reio_model to 'gp', 'nodes' or 'evolving'."
@@ -67,14 +77,32 @@ class Theory:
             self._cosmology[name] = _number(name, self._cosmology[name]).item()
         self._columns = [(name, index) for index, name in enumerate(varied) if name not in ours]
 
-        example = self.cosmology(np.ones((1, len(varied))))
+        example = self._example(needs)
+        if self.emulator:
+            require_simulated(example, [name for name, _ in self._columns])
         self.own_derived = {name for name in _FROM_HISTORY if self.model} | set(_FROM_BACKGROUND)
         self.own_derived |= {"log10_rho_z1"} if "uv_z1" in parameters else set()
         self.own_derived |= {*parameters, *example} | ({"ln10^{10}A_s"} if "A_s" in example else set())
-        self.needs = replace(needs, derived=needs.derived - self.own_derived)
+        self.own_derived |= {"Q_HI"} if self.by_zeta else set()
+        derived = (needs.derived | ({"sigma8"} if emulators else set())) - self.own_derived
+        self.needs = replace(
+            needs, derived=derived, bubbles=False, emulator="", patchy_z=frozenset()
+        )  # of CLASS
         self.uses_class = self.needs.spectra or not analytic.is_analytic(example)
         self.exact = ExactClass(self.needs)
         self.solver = solver or self.exact
+
+    def _example(self, needs: Needs) -> Cosmology:
+        try:
+            return self.cosmology(np.ones((1, len(self.varied))))
+        except InputError as error:
+            if self.varied or not needs.bubbles:
+                raise
+            raise InputError(
+                f"{error} The shipped mock of eor_z7 sets Omega_m, Omega_b, h and sigma8. Write the run in those, "
+                "or fit a mock at its own values with eor_z7.mock = 'emulator'.",
+                name="data.experiments",
+            ) from error
 
     def cosmology(self, points: Array) -> Cosmology:
         return class_arguments(self._cosmology | {name: points[:, index] for name, index in self._columns})
@@ -94,7 +122,9 @@ class Theory:
         except InputError as error:
             if error.name is None or error.name not in cosmology:
                 raise
-            hint = suggest(error.name, {*COSMOLOGICAL, *self._values, *MODEL_SETTINGS} - {error.name})
+            known = {*COSMOLOGICAL, *self._values, *MODEL_SETTINGS} - {error.name}
+            # Of omega_b and Omega_b, the later is suggested: let it be the one that starts as was typed.
+            hint = suggest(error.name, sorted(known, key=lambda name: name[0] == str(error.name)[0]))
             hint = hint if hint.startswith("Did") else "Check its spelling, and that its output is asked for."
             raise InputError(
                 f"Neither eor-gp nor CLASS reads {error.name!r}. {hint}", name=error.name
@@ -104,6 +134,13 @@ class Theory:
         """`points` is (samples, varied). Nothing is computed until it is asked for."""
         points = np.array(points, dtype=float, ndmin=2, order="F")
         return Prediction(self, points, self._values | dict(zip(self.varied, points.T, strict=True)))
+
+
+def _involves_history(names: Sequence[str], needs: Needs) -> bool:
+    named = {*OF_HISTORIES, *MODEL_SETTINGS}.intersection(names) | needs.derived & (
+        _FROM_HISTORY.keys() - {"Q_HI"}
+    )
+    return bool(named or needs.history or needs.sources or needs.l_max)
 
 
 def _number(name: str, value: Any) -> Array:
@@ -118,6 +155,7 @@ class Prediction:
 
     def __init__(self, theory: Theory, points: Array, values: Mapping[str, Array]) -> None:
         self.theory, self.points, self.values = theory, points, values
+        self._patches: dict[tuple[float, ...], Emulated] = {}
 
     def __len__(self) -> int:
         return len(self.points)
@@ -145,6 +183,31 @@ class Prediction:
     def spectra(self) -> Spectra:
         return self.theory.solver.spectra(self.cosmology, self.history if self.theory.model else None)
 
+    @cached_property
+    def emulator_inputs(self) -> dict[str, Array]:
+        """The emulator's arguments, apart from the redshift and the state of the gas."""
+        inputs = emulator_inputs(self.cosmology, self.background, self.derived("sigma8"))
+        return inputs | {"log10_Mmin": self.values["log10_Mmin"]}
+
+    def _emulate(self, emulator: Emulator, **inputs: Any) -> Emulated:
+        """Where nothing varies, a point outside the emulator's range is a wrong set-up, and is refused."""
+        return emulator.evaluate(**inputs) if self.theory.varied else emulator(**inputs)
+
+    @cached_property
+    def bubbles(self) -> Emulated:
+        """The simulation's spectra at z = 7: (samples, bins)."""
+        assert self.theory.emulator is not None
+        state = {"zeta": self.values["zeta"]} if self.theory.by_zeta else {"Q_HI": self.derived("Q_HI")}
+        return self._emulate(self.theory.emulator, z=Z_BUBBLES, **state, **self.emulator_inputs)
+
+    def patches(self, z: Sequence[float]) -> Emulated:
+        """The simulation's spectra at the history's Q(z): (samples, z, bins)."""
+        if (key := tuple(z)) not in self._patches:
+            inputs = {name: value[:, None] for name, value in self.emulator_inputs.items()}
+            neutral = np.clip(1 - self.history.Q(key), 0, 1)
+            self._patches[key] = self._emulate(load_emulator(), z=key, Q_HI=neutral, **inputs)
+        return self._patches[key]
+
     def classy(self, levels: list[str] | None = None) -> Any:
         """Exact CLASS for a batch of one, computed up to `levels` (by default all); None if it fails."""
         return self.theory.exact.engine(self.cosmology, self.history if self.theory.model else None, levels)
@@ -161,6 +224,8 @@ class Prediction:
     def derived(self, name: str) -> Array:
         if name not in self.theory.own_derived:
             return self.spectra.derived[name]
+        if name == "Q_HI" and self.theory.by_zeta:
+            return self.bubbles.Q_HI
         if name in _FROM_HISTORY:
             return _FROM_HISTORY[name](self.history)
         if name in _FROM_BACKGROUND:
@@ -179,7 +244,12 @@ class Prediction:
         needs, total = self.theory.needs, self.background.ln_hubble.sum(axis=1)
         if self.theory.model:
             total = total + self.history.ionized.cubics[:, 0, 0]
-        return np.isfinite(total) & (self.spectra.finite() if needs.spectra else True)
+        possible = np.isfinite(total) & (self.spectra.finite() if needs.spectra else True)
+        if self.theory.emulator and possible.any():
+            possible = possible & self.bubbles.inside
+        if self.theory.patchy_z and possible.any():
+            possible = possible & self.patches(self.theory.patchy_z).inside.all(axis=1)
+        return possible
 
 
 def _numbers(name: str, value: Any) -> Array:
@@ -192,7 +262,7 @@ _FROM_HISTORY: dict[str, Callable[[History], Array]] = {
     "z_reio": lambda history: history.z_reio,
     "delta_z": lambda history: history.delta_z,
     "z_end": lambda history: history.z_end,
-    "Q_HI": lambda history: 1 - history.Q(7.0)[:, 0],
+    "Q_HI": lambda history: 1 - history.Q(Z_BUBBLES)[:, 0],
 }
 _FROM_BACKGROUND: dict[str, Callable[[Background], Array]] = {
     "h": lambda background: background.h,

@@ -28,6 +28,9 @@ class Needs:
     k_max: float = 0.0  # the linear matter power to this k in 1/Mpc,
     z_max: float = 0.0  # and to this redshift
     derived: frozenset[str] = frozenset()
+    bubbles: bool = False  # the emulator at z = 7,
+    emulator: str = ""  # from these weights instead of the shipped ones
+    patchy_z: frozenset[float] = frozenset()  # the emulator at these redshifts, at the history's Q
 
     def __or__(self, other: Self) -> Self:
         pairs = {

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -129,3 +130,13 @@ def test_command_line_takes_several_names_and_workers(folder):
         "== predictive",
         "== profile",
     ]
+
+
+def test_checks_that_would_call_class_at_every_point_are_skipped(original, monkeypatch):
+    result = replace(original[0], samples={"z_reio": original[0].samples["z_reio"]})
+    for module in ("commands.check_entries", "inference.tau"):
+        monkeypatch.setattr(f"eor_gp.{module}.needs_surrogate", lambda _: True)
+    with pytest.raises(InputError, match="would call CLASS"):
+        check_entries.evidence_entry(result, 0)
+    with pytest.raises(InputError, match="lacks tau_reio"):
+        check_entries.prior_entry(result, 0)

@@ -54,7 +54,7 @@ def influence_entry(result: Fit, executor: Executor, seed: int) -> Entry:
     strongest, oddest = (max(rows, key=lambda row: abs(row[key])) for key in ("shift", "sigma"))
     remarks = [
         f"tau = {interval(tau)} depends most on {strongest['label']}: without it, tau = "
-        f"{interval(strongest['tau'])}, a shift of {strongest['shift'] / tau['sd']:+.2f} standard deviations.",
+        f"{interval(strongest['tau'])}, a shift of {strongest['shift'] / tau['sd']:+z.2f} standard deviations.",
         f"The other data predict {oddest['label']} least well: they miss it by {abs(oddest['sigma']):.1f} sigma.",
     ]
     return {"tau": tau, "measurements": rows, "remarks": remarks}
@@ -68,7 +68,7 @@ def prior_entry(result: Fit, seed: int) -> Entry:
     remarks = [
         f"{source} give tau from {prior.statistics['lo95']:.3f} to {prior.statistics['hi95']:.3f} (95%).",
         f"A flat prior on tau instead turns {interval(before)} into {interval(after)}, "
-        f"a shift of {(after['median'] - before['median']) / before['sd']:+.2f} standard deviations.",
+        f"a shift of {(after['median'] - before['median']) / before['sd']:+z.2f} standard deviations.",
     ]
     implied = prior.statistics | {"tau": prior.tau, "density": prior.density}
     return {
@@ -109,7 +109,10 @@ def profile_entry(result: Fit, seed: int) -> Entry:
 
 
 def tension_entry(result: Fit, executor: Executor, seed: int, depths: Sequence[Measurements]) -> Entry:
-    samples, remarks = TauSamples.of(result), []
+    samples = TauSamples.of(result)
+    remarks = [
+        f"{name} fits a mock, so this is no measurement of tension." for name in result.posterior.mocks
+    ]
     for source in cmb_sources(result.posterior.run):
         removed = (
             leave_out(_without_class(result), executor, seed, source) if source == OpticalDepth.name else {}

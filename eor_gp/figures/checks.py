@@ -116,7 +116,7 @@ def _draw_tension(entry: Entry, stem: Path) -> None:
         axes = canvas.subplots()
         draw_reference(axes, entry["tau"], "this run without the CMB, 68%")
         draw_intervals(axes, [*map(published, rows)])
-        name_rows(axes, [f"{row['name']} ({row['sigma']:+.1f}\N{GREEK SMALL LETTER SIGMA})" for row in rows])
+        name_rows(axes, [f"{row['name']} ({row['sigma']:+z.1f}\N{GREEK SMALL LETTER SIGMA})" for row in rows])
         canvas.legend(loc="outside upper right")
 
 

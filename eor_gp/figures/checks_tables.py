@@ -11,14 +11,16 @@ _UV = "eor_uv"
 
 def _influence_table(entry: Entry) -> str:
     rows = [
-        (row["label"], f"{row['sigma']:+.1f}", interval(row["tau"]), f"{row['shift']:+.5f}", row["method"])
+        (row["label"], f"{row['sigma']:+z.1f}", interval(row["tau"]), f"{row['shift']:+z.5f}", row["method"])
         for row in entry["measurements"]
     ]
     return aligned([("left out", "missed by [sigma]", "tau", "shift", "by"), *rows])
 
 
 def _tension_table(entry: Entry) -> str:
-    rows = [(row["name"], _published(row), f"{row['sigma']:+.1f}", f"{row['p']:.2g}") for row in entry["cmb"]]
+    rows = [
+        (row["name"], _published(row), f"{row['sigma']:+z.1f}", f"{row['p']:.2g}") for row in entry["cmb"]
+    ]
     return aligned([("CMB", "tau", "above this run [sigma]", "p"), *rows])
 
 
@@ -51,7 +53,7 @@ def _run_cells(run: Entry, first: Entry) -> tuple[str, ...]:
         f"{run['p'][_UV]:.2g}" if _UV in run["p"] else "-",
         "ok" if run["acceptable"] else "POOR",
         f"{evidence['ln_z']:.2f} +- {evidence['error']:.2f}" + " UNSURE" * (not evidence["consistent"]),
-        f"{evidence['ln_z'] - first['evidence']['ln_z']:+.2f}",
+        f"{evidence['ln_z'] - first['evidence']['ln_z']:+z.2f}",
         interval(run["tau"]),
     )
 

@@ -32,7 +32,7 @@ def error_budget(runs: Sequence[Mapping[str, Any]], left_out: Sequence[Mapping[s
     for axis in AXES:
         shifts = {
             run[axis]: run["tau"]["median"] - tau["median"]
-            for run in runs
+            for run in reversed(runs)  # the earliest wins, if the first run has no UV set to match
             if [key for key in AXES if None not in (run[key], first[key]) and run[key] != first[key]]
             == [axis]
         }

@@ -18,6 +18,7 @@ from .fit import Fit, statistics
 from .posterior import Posterior
 from .predictive import significance
 from .run import Run
+from .training import needs_surrogate
 from .uv_prior import UVPrior
 
 TAU = "tau_reio"
@@ -40,6 +41,8 @@ class TauSamples:
     def of(cls, fit: Fit) -> "TauSamples":
         if fit.posterior.theory.model is None:
             raise InputError("This run has no reionization model of eor-gp, so its tau cannot be examined.")
+        if TAU not in fit.samples and needs_surrogate(fit.posterior):
+            raise InputError(f"This run's chain lacks {TAU}. Sample it with that as a derived parameter.")
         values = fit.samples[TAU] if TAU in fit.samples else tau_at(fit.posterior, fit.points)
         if not np.ptp(values) > 0:
             raise InputError(f"tau is fixed at {values[0]:.4f} in this run, so it has no posterior.")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from cobaya import run as cobaya_run
@@ -6,7 +8,9 @@ from cobaya.model import get_model
 from cobaya.yaml import yaml_load_file
 
 import eor_gp
-from eor_gp import Theory
+from eor_gp import Posterior, Theory
+from eor_gp.inference.fit import fit
+from eor_gp.inference.run import Parameter, Run
 
 THEORY = "eor_gp.adapters.cobaya.eor_class"
 PHOTONS = {"prior": {"min": 24, "max": 26}, "ref": 25.1, "proposal": 0.03}
@@ -19,20 +23,25 @@ def model(likelihood, extra_args=None, **params):
     )
 
 
-def test_a_chain_agrees_with_the_built_in_engine(tmp_path):
-    (tmp_path / "x.param").write_text(
-        "data.experiments = ['eor_qhii', 'eor_tau']\n"
-        "data.parameters['log10_fesc_xi'] = [25.1, 24, 26, 0.05, 1, 'cosmo']\n"
-        "data.parameters['ln10^{10}A_s'] = [3.0, None, None, 0, 1, 'cosmo']\n"
-        "data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']\n"
-    )
-    eor_gp.cobaya_input(tmp_path / "x.param", tmp_path / "x.yaml")
-    info = yaml_load_file(str(tmp_path / "x.yaml"))
-    info["sampler"]["mcmc"] |= {"seed": 1, "max_samples": 1500, "Rminus1_stop": 1e-9}
+def test_the_example_samples_the_posterior_of_the_built_in_engine():
+    info = yaml_load_file(str(Path(__file__).parents[1] / "docs/cobaya.yaml"))
+    info["sampler"]["mcmc"]["seed"] = 1
     samples = cobaya_run(info, no_mpi=True)[1].products()["sample"]
-    expected = eor_gp.run(tmp_path / "x.param", tmp_path / "out")["parameters"]["tau_reio"]
-    mean = np.average(samples["tau_reio"], weights=samples["weight"])
-    assert mean == pytest.approx(expected["mean"], abs=0.2 * expected["sd"])
+    varied = (Parameter("log10_fesc_xi", 25.1, 23.5, 27.5, 0.1), Parameter("C_HII", 5, 1, 10, 2))
+    likelihoods = {"eor_qhii": {}, "eor_tau": {"dataset": "planck18"}}
+    expected = fit(Posterior(Run((*varied, Parameter("tau_reio", role="derived")), {}, likelihoods))).samples
+    for name in ("log10_fesc_xi", "tau_reio"):
+        mean = np.average(samples[name], weights=samples["weight"])
+        assert mean == pytest.approx(expected[name].mean(), abs=0.3 * expected[name].std())
+
+
+def test_a_translated_run_loads_and_never_replaces_another(tmp_path):
+    eor_gp.cobaya_input("gp_table1_a_saras", tmp_path / "x.yaml")
+    posterior = Posterior(eor_gp.read_param("gp_table1_a_saras"))
+    loglike = get_model(str(tmp_path / "x.yaml")).loglike(posterior.box.start, return_derived=False)
+    assert loglike == pytest.approx(posterior(posterior.box.start)[0], abs=1e-6)
+    with pytest.raises(eor_gp.InputError, match="holds something else"):
+        eor_gp.cobaya_input("saras", tmp_path / "x.yaml")
 
 
 def test_another_likelihood_gets_spectra_that_follow_the_sources():

@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Commands import their work only when they run."""
 
 import sys
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -16,5 +17,9 @@ def main() -> None:
         app(prog_name="eor-gp")
     except InputError as error:
         sys.exit(f"error: {error}")
+    except (MemoryError, BrokenExecutor):
+        sys.exit(
+            "error: out of memory, or a worker was killed. The same command resumes; try fewer --workers."
+        )
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

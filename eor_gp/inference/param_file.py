@@ -113,11 +113,14 @@ def check_owners(path: Path, experiments: list[str]) -> None:
 def find_param(path: Path | str) -> Path:
     """The file itself, or else the shipped run of that name."""
     path = Path(path)
-    shipped = {file.name: file for file in SHIPPED.glob("*.param")}
     if not path.exists() and path.name == str(path):
-        if name := next((name for name in (path.name, f"{path.name}.param") if name in shipped), None):
-            return shipped[name]
-        raise InputError(f"{path} is neither a file nor a shipped run. {suggest(path.name, shipped)}")
+        name, shipped = (
+            path.name.removesuffix(".param"),
+            {file.stem: file for file in SHIPPED.glob("*.param")},
+        )
+        if name not in shipped:
+            raise InputError(f"{path} is neither a file nor a shipped run. {suggest(name, shipped)}")
+        return shipped[name]
     return path
 
 

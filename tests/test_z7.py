@@ -66,7 +66,7 @@ def test_the_default_is_a_gaussian_around_the_simulations_whatever_the_start():
 @pytest.mark.parametrize("zeta", [10, 15, 20])
 def test_single_boxes_scatter_as_the_covariance_says(zeta):
     """Without a fractional error, what is left over is Hartlap's factor and the emulator's error."""
-    z7 = posterior(error=0, fiducial={"zeta": zeta}).likelihoods["eor_z7"]
+    z7 = posterior(error=0, mock_zeta=zeta).likelihoods["eor_z7"]
     boxes = vector(load_mock(zeta).realizations)
     ratio = np.diag(z7.covariance_matrix) / boxes.var(axis=0, ddof=1)
     assert ratio.min() > 1.05 and ratio[[0, 6, 12]].max() < 1.7
@@ -252,7 +252,10 @@ def test_wrong_data_are_refused(tmp_path, text, message):
         ({"error": 5}, "a fraction from 0 to 1"),
         ({"covariance": "diagonl"}, "Did you mean 'diagonal'"),
         ({"error": "ska", "bins": [1, 5]}, "no mode in bin 1"),
-        ({"fiducial": {"zeta": 12}}, "10, 15 or 20"),
+        ({"mock_zeta": 12}, "10, 15 or 20"),
+        ({"mock_zeta": 10, "mock": "emulator"}, "no effect unless mock is"),
+        ({"hours": 2000}, "no effect unless error is 'ska'"),
+        ({"fiducial": {"zeta": 12}}, "have zeta = 15, not 12"),
         ({"fiducial": {"h": 0.7}}, "have h = 0.678, not 0.7"),
         ({"mock": "emulator", "fiducial": {"h": 0.9}}, "h = 0.9 is outside the emulator's range"),
         ({"mock": "emulator", "fiducial": {"zeta": 40}}, "fully ionized"),

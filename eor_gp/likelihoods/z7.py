@@ -38,6 +38,7 @@ class BoxSpectra(Forecast):
     bias_bins: int = BINS  # how many of them, from the lowest k, bias2 keeps
     signed_cross: bool = True
     mock: str = "simulation"
+    mock_zeta: float = 15.0  # which of the shipped simulations
     error: float | str = 0.05  # a fraction of each value, or "ska"
     covariance: str = "simulated"
     boxes: float = 1.0  # the survey's volume
@@ -63,12 +64,9 @@ class BoxSpectra(Forecast):
         else:
             self.layout = self._layout([*range(BINS)[PAPER_BINS]])
         if self._simulated:
-            zeta = self.fiducial.get("zeta", ZETAS[1])
-            self.require(zeta in ZETAS, "fiducial", "at zeta = 10, 15 or 20, unless eor_z7.mock = 'emulator'")
-            model = load_mock(zeta).parameters
-            self.fiducial = {
-                name: model[name] for name in (*_COSMOLOGY, "zeta", "log10_Mmin")
-            } | self.fiducial
+            model = load_mock(self.mock_zeta).parameters
+            shipped = {name: model[name] for name in (*_COSMOLOGY, "zeta", "log10_Mmin")}
+            self.fiducial = shipped | self.fiducial
 
     def _check_options(self) -> None:
         for option, known in _CHOICES.items():
@@ -81,6 +79,7 @@ class BoxSpectra(Forecast):
         self.require(not redundant, "observables", f"without {BIAS}, which {CROSS} and {MATTER} fix")
         distinct = self.bins is None or 0 < len(self.bins) == len({*self.bins} & {*range(BINS)})
         self.require(distinct, "bins", f"distinct numbers from 0 to {BINS - 1}")
+        self.require(self.mock_zeta in ZETAS, "mock_zeta", "10, 15 or 20")
         self.require(self.bias_bins > 0, "bias_bins", "positive")
         allowed = self.error == "ska" if isinstance(self.error, str) else 0 <= self.error <= 1
         self.require(allowed, "error", "a fraction from 0 to 1, or 'ska'")
@@ -88,6 +87,20 @@ class BoxSpectra(Forecast):
             self.require(0 < getattr(self, option) < np.inf, option, "positive")
         self.require(0 <= self.wedge_deg <= 90, "wedge_deg", "from 0 to 90")
         self.require(0 <= self.k_parallel_min < np.inf, "k_parallel_min", "0 or more")
+        ska = self.error == "ska"
+        for options, used, condition in (
+            (("array", "hours", "wedge_deg", "k_parallel_min"), ska, "error is 'ska'"),
+            (
+                ("boxes",),
+                ska or self.covariance == "simulated",
+                "covariance is 'simulated' or error is 'ska'",
+            ),
+            (("mock_zeta",), self.mock == "simulation", "mock is 'simulation'"),
+        ):
+            for option in options:
+                if not used and getattr(self, option) != getattr(BoxSpectra, option):
+                    key = f"{self.name}.{option}"
+                    raise InputError(f"{key} has no effect unless {condition}.", name=key)
 
     def _layout(self, default_bins: list[int]) -> Layout:
         bins = sorted(self.bins or default_bins)
@@ -157,12 +170,12 @@ class BoxSpectra(Forecast):
         model = self.emulator(Q_HI=prediction.bubbles.Q_HI.item(), **inputs)
         self.observed = self.layout.values(model)
         if self._simulated:
-            boxes = load_mock(self.fiducial["zeta"])
-            for name, value in inputs.items():
+            boxes = load_mock(self.mock_zeta)
+            for name, value in (inputs | {"zeta": self.fiducial["zeta"]}).items():
                 if not np.isclose(value, boxes.parameters[name], rtol=2e-3):
                     raise InputError(
                         f"The simulations of {self.name} have {name} = {boxes.parameters[name]:g}, not {value:g}. "
-                        f"For a mock at other values, set {self.name}.mock = 'emulator'.",
+                        f"Choose others with {self.name}.mock_zeta, or set {self.name}.mock = 'emulator'.",
                         name=f"{self.name}.fiducial",
                     )
             self.observed = self.layout.values(boxes.mean)

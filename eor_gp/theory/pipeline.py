@@ -137,10 +137,9 @@ class Theory:
 
 
 def _involves_history(names: Sequence[str], needs: Needs) -> bool:
-    named = {*OF_HISTORIES, *MODEL_SETTINGS}.intersection(names) | needs.derived & (
-        _FROM_HISTORY.keys() - {"Q_HI"}
-    )
-    return bool(named or needs.history or needs.sources or needs.l_max)
+    named = {*OF_HISTORIES, *MODEL_SETTINGS}.intersection(names)
+    asked = needs.derived & (_FROM_HISTORY.keys() - {"Q_HI"})
+    return bool(named or asked or needs.history or needs.sources or needs.l_max)
 
 
 def _number(name: str, value: Any) -> Array:

@@ -35,7 +35,7 @@ def grid_response(emulator: Emulator) -> Array:
 
 
 class PatchySignal:
-    """P_21 = T^2 [(b + Q_HI f mu^2)^2 P_lin + S]: the quasi-linear form of Mao et al. (2012).
+    """P_21 = T^2 [(b + Q_HI f mu^2)^2 P_lin + S], for neutral gas that moves with the matter.
 
     b = cross / matter and S = auto - cross^2 / matter are the emulator's, and P_lin is CLASS's. The part of
     the neutral gas that follows the density therefore has baryon wiggles, and the scatter S has none.

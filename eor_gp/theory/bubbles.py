@@ -16,7 +16,7 @@ from .names import COSMOLOGICAL, NEUTRINO_EV, NEUTRINO_SUMS, massive_neutrinos
 from .spectra import Cosmology
 
 Z_BUBBLES = 7.0  # of eor_z7, and of the derived Q_HI
-MAX_NEUTRINO_EV = 0.1  # a sum of masses that changes the matter power at z = 7 by about 1%, at one sigma8
+MAX_NEUTRINO_EV = 0.1  # their sum; the simulations count them as cold matter
 # A run's names for the emulator's parameters, and the factor between them.
 _NAMES = {
     **{name: (name, 1.0) for name in ("Omega_m", "Omega_b", "h", "sigma8", "n_s")},

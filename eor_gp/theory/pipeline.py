@@ -122,9 +122,9 @@ class Theory:
         except InputError as error:
             if error.name is None or error.name not in cosmology:
                 raise
-            known = {*COSMOLOGICAL, *self._values, *MODEL_SETTINGS} - {error.name}
+            known, initial = {*COSMOLOGICAL, *self._values, *MODEL_SETTINGS} - {error.name}, error.name[0]
             # Of omega_b and Omega_b, the later is suggested: let it be the one that starts as was typed.
-            hint = suggest(error.name, sorted(known, key=lambda name: name[0] == str(error.name)[0]))
+            hint = suggest(error.name, sorted(known, key=lambda name: name[0] == initial))
             hint = hint if hint.startswith("Did") else "Check its spelling, and that its output is asked for."
             raise InputError(
                 f"Neither eor-gp nor CLASS reads {error.name!r}. {hint}", name=error.name

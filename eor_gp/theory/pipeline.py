@@ -85,9 +85,8 @@ class Theory:
         self.own_derived |= {*parameters, *example} | ({"ln10^{10}A_s"} if "A_s" in example else set())
         self.own_derived |= {"Q_HI"} if self.by_zeta else set()
         derived = (needs.derived | ({"sigma8"} if emulators else set())) - self.own_derived
-        self.needs = replace(
-            needs, derived=derived, bubbles=False, emulator="", patchy_z=frozenset()
-        )  # of CLASS
+        # CLASS's runs are cached by these needs, so the emulator's are left out.
+        self.needs = replace(needs, derived=derived, bubbles=False, emulator="", patchy_z=frozenset())
         self.uses_class = self.needs.spectra or not analytic.is_analytic(example)
         self.exact = ExactClass(self.needs)
         self.solver = solver or self.exact

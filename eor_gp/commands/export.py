@@ -103,6 +103,9 @@ def _references(result: Fit, summary: dict[str, Any]) -> str:
     simulated = "log10_Mmin" in (parameter.name for parameter in result.posterior.run.parameters)
     blocks["Methods and codes"] = [f"eor-gp {version('eor-gp')}", *_CODES, *[_SIMULATIONS] * simulated]
     blocks["If you use them"] = list(_IF_USED)
+    blocks["Before you publish"] = [
+        "Check the shipped data and their page numbers against the papers: docs/data.md."
+    ]
     return "\n".join(
         title + "\n" + "".join(f"  {line}\n" for line in lines) for title, lines in blocks.items()
     )

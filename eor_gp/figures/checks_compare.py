@@ -16,7 +16,7 @@ from .style import COLOURS, figure
 def draw_comparison(result: Entry, stem: Path) -> None:
     runs, papers = result["runs"], result["published"]
     places, ln_z = range(len(runs)), np.array([run["evidence"]["ln_z"] for run in runs])
-    with figure(stem, 8.5, height(len(runs) + len(papers))) as canvas:
+    with figure(stem, 9.0, height(len(runs) + len(papers))) as canvas:
         depth, quality, evidence = canvas.subplots(1, 3, sharey=True, width_ratios=(2, 1, 1))
         draw_reference(depth, runs[0]["tau"], "baseline")
         draw_intervals(depth, [run["tau"] for run in runs])
@@ -26,7 +26,7 @@ def draw_comparison(result: Entry, stem: Path) -> None:
         quality.set(xlabel="smallest predictive $p$", xlim=(min(quality.get_xlim()[0], 0.008), 1))
         evidence.barh(places, ln_z - ln_z[0], 0.5, xerr=[run["evidence"]["error"] for run in runs])
         evidence.axvline(0, color="0.5", linewidth=0.8)
-        evidence.set_xlabel(r"$\Delta\ln Z$, given the UV data")
+        evidence.set_xlabel(r"$\Delta\ln Z$, given UV")
         names = [", ".join(run[axis] for axis in AXES if run[axis]) for run in runs]
         name_rows(depth, [*names, *(paper["name"] for paper in papers)])
 

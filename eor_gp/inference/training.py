@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from eor_gp.base.arrays import Array
 from eor_gp.theory.surrogate import Surrogate
 
-from .conditioning import Conditioned
+from .conditioning_ska import ConditionedOnSka
 from .posterior import Posterior
 from .sampler import sample
 
@@ -60,14 +60,13 @@ def train(
     def tempered(points: Array) -> Array:
         return (posterior(points) + (confine(points) if confine else 0.0)) / _TEMPERATURE
 
-    variables = Conditioned(posterior)
-
     def target(free: Array) -> Array:
         points, jacobian = variables.points(free)
         return tempered(points) + jacobian
 
     with threadpool_limits(1), np.errstate(all="ignore"), posterior.run.located():
         surrogate = stepped_surrogate(posterior, posterior.box.start, executor)
+        variables = ConditionedOnSka(posterior)
         for remaining in reversed(range(_PILOTS)):
             pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, linear=variables.linear).points
             pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))

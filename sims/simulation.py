@@ -40,7 +40,7 @@ class Box:
     particles: int = 256
 
     def __post_init__(self) -> None:
-        require_within("The box's size in Mpc/h", self.size, 1, 1e5)
+        require_within("The box's size in Mpc/h", self.size, 1, 1e4)
         require_within("The number of cells a side", self.cells, MIN_CELLS, MAX_CELLS)
         if self.particles < self.cells or self.particles % self.cells:
             raise InputError(

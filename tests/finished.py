@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import pytest
+
 from eor_gp.commands.compare import finish
 from eor_gp.inference.fit import fit
 from eor_gp.inference.posterior import Posterior
@@ -9,6 +11,14 @@ from eor_gp.inference.reconstruction import model_run
 from eor_gp.inference.run import Parameter, Run
 
 SAMPLING = {"seed": 0, "ess": 2000, "max_steps": 40_000}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_chains():
+    """These posteriors are simple, and need no long search of their outskirts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eor_gp.inference.sampler._MIN_STEPS", 0)
+        yield
 
 
 def tanh_run(qhii="qhii_modern", tau=None, **fixed):

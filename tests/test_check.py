@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from finished import SAMPLING, fractions, modern_fit, tanh_run, written
+from finished import SAMPLING, fractions, modern_fit, short_chains, tanh_run, written  # noqa: F401
 
 import eor_gp
 from eor_gp import InputError

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from finished import modern_fit
+from finished import modern_fit, short_chains  # noqa: F401
 
 import eor_gp
 from eor_gp import InputError, Posterior

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from checks import gp_evidence, gp_run, symmetric_uv
-from finished import depth_run, modern_fit, sampled, tanh_run
+from finished import depth_run, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
 from scipy.integrate import quad
 from scipy.special import logsumexp
 

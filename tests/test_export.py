@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import yaml
-from finished import fractions, tanh_run, written
+from finished import fractions, short_chains, tanh_run, written  # noqa: F401
 from hosts import MONTEPYTHON, montepython_loglikes, needs_montepython
 from hypothesis import given
 from hypothesis import strategies as st

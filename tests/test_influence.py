@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from finished import fractions, modern_fit, sampled, tanh_run
+from finished import fractions, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
 
 from eor_gp import Posterior
 from eor_gp.base.executors import InlineExecutor

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from finished import depth_run, fractions, modern_fit, sampled, tanh_run
+from finished import depth_run, fractions, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from finished import depth_run, modern_fit, sampled, tanh_run
+from finished import depth_run, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
 from scipy.stats import norm
 
 from eor_gp.inference.profile import Profile, profile

@@ -61,6 +61,12 @@ def test_a_short_chain_and_an_improper_posterior_are_not_blessed():
     assert not sample(lambda x: -0.5 * x[:, 0] ** 2, box([0, 0], 1), seed=0, max_steps=600).converged
 
 
+def test_sampling_goes_on_until_the_last_test_is_passed():
+    verdicts = [True, False]
+    chain = sample(lambda x: -0.5 * x[:, 0] ** 2, box([0], 1), seed=0, enough=lambda _: verdicts.pop())
+    assert chain.converged and not verdicts
+
+
 def test_an_interrupted_run_resumes_to_the_same_chain(tmp_path, monkeypatch):
     monkeypatch.setattr(sampler, "_SAVE_INTERVAL", 0.0)
     calls = []

@@ -31,10 +31,7 @@ def draw_bands(axes: Axes, z: Array, curves: Array, name: str, colour: str) -> N
 
 def draw_data(axes: Axes, data: Series, mock: bool = False) -> None:
     """Measurements with error bars and limits with arrows, with a symbol for each paper."""
-    papers = [
-        reference.split()[0] if "+" in reference[:25] else reference[:40] for reference in data.references
-    ]
-    papers = ["mock" if mock else paper for paper in papers]
+    papers = ["mock"] * len(data) if mock else data.papers
     arrow = 0.06 * (np.ptp(data.value) or 1.0)
     for index, paper in enumerate(dict.fromkeys(papers)):
         rows = data.select([each == paper for each in papers])

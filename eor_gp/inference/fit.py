@@ -1,7 +1,7 @@
 """The built-in engine, from a posterior to its samples and summary."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.likelihoods.prior import Prior
 
+from .conditioning import Conditioned
 from .conditioning_ska import ConditionedOnSka
 from .convergence import autocorrelation_times
 from .optimize import maximize
@@ -89,6 +90,22 @@ class Fit:
         }
 
 
+def _described(target: Conditioned, chain: Array) -> Fit:
+    """A chain in the sampler's variables as a Fit, so far with its best sample as the best fit."""
+    posterior, (steps, walkers, _) = target.posterior, chain.shape
+    points = np.vstack([target.points(walker)[0] for walker in chain.swapaxes(0, 1)])
+    results = posterior.evaluate(points, posterior.run.derived)
+    loglikes = {name: results.pop(name) for name in posterior.likelihoods}
+    samples = dict(zip(posterior.names, points.T, strict=True)) | results
+    times = autocorrelation_times(
+        np.column_stack([*samples.values()]).reshape(walkers, steps, -1).swapaxes(0, 1)
+    )
+    best = points[np.argmax(np.sum([*loglikes.values()], axis=0))]
+    return Fit(
+        posterior, samples, np.ones(len(points)), loglikes, best, False, float(len(points) / times.max())
+    )
+
+
 def fit(
     posterior: Posterior,
     *,
@@ -97,23 +114,20 @@ def fit(
     max_steps: int = MAX_STEPS,
     checkpoint: Path | None = None,
 ) -> Fit:
+    candidates: list[Fit] = []
+
+    def enough(chain: Array) -> bool:
+        """The derived parameters too must have their effective samples."""
+        candidates[:] = [_described(target, chain)]
+        return candidates[0].ess >= ess
+
     with posterior.run.located():
         if not posterior.names:
             raise InputError("No parameter varies. Give at least one a step above 0.")
         rejected, target = posterior.rejected, ConditionedOnSka(posterior)
         limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
-        chain = sample(target, target.box, seed=seed, linear=target.linear, **limits)
-        steps, walkers, _ = chain.points.shape
-        points = np.vstack([target.points(walker)[0] for walker in chain.points.swapaxes(0, 1)])
-        results = posterior.evaluate(points, posterior.run.derived)
-
-    loglikes = {name: results.pop(name) for name in posterior.likelihoods}
-    samples = dict(zip(posterior.names, points.T, strict=True)) | results
-    times = autocorrelation_times(
-        np.column_stack([*samples.values()]).reshape(walkers, steps, -1).swapaxes(0, 1)
-    )
-    reached = float(len(points) / times.max())
-    best = maximize(posterior, posterior.box, points, points[np.argmax(np.sum([*loglikes.values()], axis=0))])
+        chain = sample(target, target.box, seed=seed, linear=target.linear, enough=enough, **limits)
+        found = candidates[0] if chain.converged else _described(target, chain.points)
     notes = {"seed": seed, "evaluations": chain.evaluations, "rejected": posterior.rejected - rejected}
-    converged = chain.converged and reached >= ess
-    return Fit(posterior, samples, np.ones(len(points)), loglikes, best, converged, reached, notes)
+    best = maximize(posterior, posterior.box, found.points, found.best)
+    return replace(found, best=best, converged=chain.converged, notes=notes)

@@ -45,11 +45,12 @@ class Mixture:
         factor = np.linalg.cholesky(covariance + np.diag(1e-10 * np.diag(covariance) + 1e-300))[
             np.argsort(order)
         ]
-        weights, means, covariances = np.ones(1), np.zeros((1, few)), np.eye(few)[None]
+        parts: tuple[Array, Array, Array] = np.ones(1), np.zeros((1, few)), np.eye(few)[None]
         if (count := min(int(effective / (10 * few + 30)), _MAX_COMPONENTS)) > 1:
             covered = samples if outskirts is None else np.vstack([samples, outskirts])
             whitened = np.linalg.solve(factor, (covered - centre).T).T[:, :few]
-            weights, means, covariances = _components(whitened, count, seed)
+            parts = _components(whitened, count, seed)
+        weights, means, covariances = parts
         return cls(
             centre,
             factor,
@@ -125,7 +126,7 @@ class MixtureMove(Move):
         proposed = mixture.centre + w @ mixture.factor.T
         log_prob, after = model.log_prob_fn(proposed), _log_total(mixture.densities(w)[1])
         accepted = -rng.standard_exponential(count) < (log_prob - after) - (state.log_prob - before)
-        self.tried, self.taken = self.tried + np.sum(~jump), self.taken + np.sum(accepted & ~jump)
+        self.tried, self.taken = self.tried + int(np.sum(~jump)), self.taken + int(np.sum(accepted & ~jump))
         return self.update(state, State(proposed, log_prob=log_prob), accepted), accepted
 
     def tuned_step(self) -> float:

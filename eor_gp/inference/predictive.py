@@ -71,9 +71,8 @@ class Residuals:
 def _labels(likelihood: Measured[Any]) -> list[str]:
     """As in "Mason+2018 Q_HII(7)"; rows that this does not tell apart are numbered."""
     data = likelihood.data
-    papers = [text.split()[0] if "+" in text[:25] else text[:40] for text in data.references]
     where = [f"({z:g})" for z in data.z] if hasattr(data, "z") else [""] * len(data)
-    labels = [f"{paper} {likelihood.column}{z}" for paper, z in zip(papers, where, strict=True)]
+    labels = [f"{paper} {likelihood.column}{z}" for paper, z in zip(data.papers, where, strict=True)]
     return [f"{text} #{row + 1}" if labels.count(text) > 1 else text for row, text in enumerate(labels)]
 
 

@@ -182,12 +182,14 @@ def sample(
     max_steps: int = 40_000,
     walkers: int = 256,
     linear: Mask | None = None,
+    enough: Callable[[Array], bool] | None = None,
     checkpoint: Path | None = None,
 ) -> Chain:
     """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
 
     A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
     `linear` marks parameters that are close to Gaussian once the others are given.
+    `enough` is a last test that the thinned chain must pass.
     """
     count, target = max(walkers, 6 * len(box.start)), _tempered(log_posterior, box, 1.0)
     linear = np.zeros(len(box.start), bool) if linear is None else linear
@@ -242,11 +244,13 @@ def sample(
                     and reached >= 1.1 * ess
                     and halves_agree(points, times / thin)
                 )
+                skip = max(1, int(times.max() / (3 * thin))) if converged else 1
+                chain = points[::-skip][::-1]
+                converged = converged and (enough is None or enough(chain))
                 if converged or state["steps"] >= max_steps:
                     if checkpoint:
                         write_arrays(checkpoint, state, {"seed": seed})
-                    skip = max(1, int(times.max() / (3 * thin))) if converged else 1
-                    return Chain(points[::-skip][::-1], bool(converged), int(state["evaluations"]))
+                    return Chain(chain, bool(converged), int(state["evaluations"]))
                 note = f"autocorrelation time {times.max():.0f}, last round {reached:.0f} effective samples"
                 state = _next_round(state, linear, times, np.random.default_rng([seed, int(state["round"])]))
                 state["step"] = state["next_step"]

@@ -45,6 +45,11 @@ class Measurements:
     def __len__(self) -> int:
         return len(self.value)
 
+    @property
+    def papers(self) -> list[str]:
+        """Each row's reference, short enough for a label: "Mason+2018"."""
+        return [text.split()[0] if "+" in text[:25] else text[:40] for text in self.references]
+
     def _columns(self) -> dict[str, Any]:
         values = {entry.name: getattr(self, entry.name) for entry in fields(self) if not entry.metadata}
         return {name: value for name, value in values.items() if isinstance(value, tuple | np.ndarray)}

@@ -32,6 +32,9 @@ DEFAULT_RANGES: Ranges = {
 SHAPE = ("Omega_m", "Omega_b", "h", "n_s")  # these need new displacements
 EPOCH = ("z", "sigma8", "w0")  # these only rescale them
 HELD_OUT_REDSHIFTS = (6.0, 7.0, 9.0, 12.0)
+# Of every CYCLE training tasks, those after BROAD take w0 from the top fifth of its range. Near w0 = 0
+# the fields are at their most nonlinear, and an even design leaves the largest errors there.
+BROAD, CYCLE = 320, 416
 LEAST_NEUTRAL = 0.005  # maps of less neutral boxes are slow, and their signal is next to nothing
 
 
@@ -102,6 +105,9 @@ class Design:
         width = len(EPOCH) + 2 * self.sources
         sobol = qmc.Sobol(len(SHAPE) + len(fixed) * width, seed=np.random.default_rng(stream))
         point = (sobol.fast_forward(index) if index else sobol).random()[0]
+        units = point[len(SHAPE) :].reshape(-1, width)
+        if part == "training" and index % CYCLE >= BROAD:
+            units[:, EPOCH.index("w0")] = 0.8 + 0.2 * units[:, EPOCH.index("w0")]
         epochs = [
             Epoch(
                 self._scaled(EPOCH, unit[: len(EPOCH)]) | given,
@@ -110,7 +116,7 @@ class Design:
                     for mass, quantile in unit[len(EPOCH) :].reshape(-1, 2)
                 ],
             )
-            for given, unit in zip(fixed, point[len(SHAPE) :].reshape(-1, width), strict=True)
+            for given, unit in zip(fixed, units, strict=True)
         ]
         pairs = self.held_out_pairs if part == "held-out" else 1
         seeds: list[tuple[int, ...]] = [(*stream, index, pair) for pair in range(pairs)]

@@ -15,10 +15,11 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.progress import Report
 from eor_gp.reionization.emulator_model import Network
 
-KERNEL_POINTS = 600  # that the length scales are fitted to
-INDUCING_POINTS = 1000
+KERNEL_POINTS = 700  # that the length scales are fitted to
+INDUCING_POINTS = 1300
 _STAGES = 30  # of falling learning rate
 _NOISE_LEVELS = np.logspace(-10, 1, 34)
 
@@ -108,10 +109,22 @@ class SparseProcess:
         return self._y.inverse_transform(np.concatenate(y))
 
 
-def distil(inputs: Array, targets: Array, importance: Array, width: int, steps: int, seed: int) -> Network:
-    """A network of two hidden layers that follows noiseless `targets`, each column as closely as it matters."""
+def distil(
+    inputs: Array,
+    targets: Array,
+    importance: tuple[Array, Array],
+    width: int,
+    steps: int,
+    seed: int,
+    report: Report,
+) -> Network:
+    """A network of two hidden layers that follows noiseless `targets`.
+
+    `importance` scales the errors of each row, and of each column.
+    """
+    rows, columns = importance
     scaler = StandardScaler().fit(inputs)
-    x, y = scaler.transform(inputs), (targets - targets.mean(axis=0)) * importance
+    x, y = scaler.transform(inputs), (targets - targets.mean(axis=0)) * columns
     x, y = x.astype(np.float32), np.squeeze(y / (y.std() + 1e-300)).astype(np.float32)
     fit = MLPRegressor(hidden_layer_sizes=(width, width), activation="tanh", alpha=0, beta_2=0.99)
     fit.set_params(batch_size=min(256, len(x)), warm_start=True, n_iter_no_change=steps)
@@ -120,7 +133,8 @@ def distil(inputs: Array, targets: Array, importance: Array, width: int, steps: 
         for stage in range(_STAGES):
             rate = 1e-2 * (1 - stage / _STAGES) ** 2
             fit.set_params(learning_rate_init=rate, max_iter=epochs, random_state=(seed + stage) % 2**32)
-            fit.fit(x, y)
+            fit.fit(x, y, sample_weight=np.square(rows, dtype=np.float32))
+            report((stage + 1) / _STAGES)
     first = fit.coefs_[0] / scaler.scale_[:, None]
     layers = (
         np.vstack([first, fit.intercepts_[0] - scaler.mean_ @ first]),
@@ -128,5 +142,6 @@ def distil(inputs: Array, targets: Array, importance: Array, width: int, steps: 
     )
     # The last layer is linear, so least squares gives it exactly.
     hidden = Network((*layers, np.empty(0))).hidden(inputs)
-    last = np.linalg.lstsq(np.column_stack([hidden, np.ones(len(x))]), targets, rcond=1e-6)[0]
+    basis = np.column_stack([hidden, np.ones(len(x))])
+    last = np.linalg.lstsq(basis * rows[:, None], targets * rows[:, None], rcond=1e-6)[0]
     return Network((*layers, last))

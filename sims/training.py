@@ -19,7 +19,9 @@ MIN_POINTS = 40
 LEAST_COLLAPSED, LEAST_IONIZED = 1e-9, 1e-3
 LESSONS = 2**14  # points at which a network learns from its Gaussian processes
 # About how much an error in each output of the neutral network changes the spectra.
-_IMPORTANCE = np.concatenate([np.full(BINS, 2.0), np.full(BINS, 0.8), [0.5]])
+_IMPORTANCE = np.repeat([1.0, 2.0, 0.3, 0.9, 0.8], [3, BINS - 3, 3, BINS - 3, 1])
+# Width of the hidden layers, and steps of the optimizer.
+_SIZES = {"matter": (32, 50_000), "collapsed": (32, 20_000), "neutral": (96, 180_000)}
 
 
 def inputs_of(table: Table, design: Design) -> Array:
@@ -39,7 +41,6 @@ def _lessons(design: Design, count: int, seed: int) -> Table:
 def fit_networks(design: Design, table: Table, effort: float, seed: int) -> dict[str, Array]:
     """The arrays of the three networks. Time grows about as `effort`."""
     inputs, Q_HI, fcoll = inputs_of(table, design), table["Q_HI"], np.maximum(table["fcoll"], 1e-300)
-    terms = model.error_terms(inputs, Q_HI, fcoll)
     epochs = np.arange(len(Q_HI)) % design.sources == 0
     common, patchy = fcoll > LEAST_COLLAPSED, (Q_HI > 0) & (Q_HI < 1 - LEAST_IONIZED)
     if (useful := min(common.sum(), patchy.sum())) < MIN_POINTS:
@@ -51,36 +52,39 @@ def fit_networks(design: Design, table: Table, effort: float, seed: int) -> dict
     syllabus, arrays = inputs_of(lessons, design), {}
 
     def learn(
-        name: str, rows: Mask, groups: list[Array], noise: Array, at: Array, importance: Array
+        name: str, rows: Mask, groups: list[Array], noise: Array, at: Array, *importance: Array
     ) -> model.Network:
         """Fit a process to each group of outputs, and one network to them all."""
-        columns = model.NETWORKS[name]
+        columns, (width, steps), parts = model.NETWORKS[name], _SIZES[name], []
         known, task, at = inputs[rows, :columns], table["task"][rows], at[:, :columns]
-        teachers = [SparseProcess(known, group, noise[rows], task, effort, seed) for group in groups]
-        width, steps = (80, 150_000) if name == "neutral" else (32, 60_000)
-        targets = np.hstack([teacher(at) for teacher in teachers])
-        network = distil(at, targets, importance, width, int(300 + steps * effort), seed)
+        with progress(f"Fitting Gaussian processes ({name})", len(groups)) as report:
+            for group in groups:
+                parts.append(SparseProcess(known, group, noise[rows], task, effort, seed)(at))
+                report(len(parts))
+        by_row, by_column = importance or (np.ones(len(at)), np.ones(1))
+        with progress(f"Distilling them ({name})") as report:
+            steps = int(300 + steps * effort)
+            network = distil(at, np.hstack(parts), (by_row, by_column), width, steps, seed, report)
         arrays.update(network.arrays(name))
         return network
 
-    with progress("Training", 6) as report:
-        matter = model.encode_matter(inputs[epochs], table["matter"][epochs])
-        amplitude = inputs[:, [model.AMPLITUDE]]
-        learn("matter", epochs, [matter[:, :3], matter[:, 3:]], amplitude, syllabus[::4], np.ones(BINS))
-        report(1)
+    matter = model.encode_matter(inputs[epochs], table["matter"][epochs])
+    amplitude, rarity = inputs[:, [model.AMPLITUDE]], model.rarity(inputs)
+    learn("matter", epochs, [matter[:, :3], matter[:, 3:]], amplitude, syllabus[::4])
 
-        collapsed = model.encode_collapsed(inputs[common], fcoll[common])
-        rarity = model.rarity(inputs)
-        within = syllabus[model.rarity(syllabus) < 1.2 * rarity[common].max()]
-        noise = np.column_stack([amplitude, np.log(rarity), rarity])
-        network = learn("collapsed", common, [collapsed], noise, within[: len(within) // 2], np.ones(1))
-        report(2)
+    collapsed = model.encode_collapsed(inputs[common], fcoll[common])
+    within = syllabus[model.rarity(syllabus) < 1.2 * rarity[common].max()]
+    noise = np.column_stack([amplitude, np.log(rarity), rarity])
+    network = learn("collapsed", common, [collapsed], noise, within[: len(within) // 2])
 
-        reached = model.decode_collapsed(syllabus, network(syllabus))
-        neutral = design.neutral_fraction(lessons["Q_HI"], lessons["log10_Mmin"], reached)
-        syllabus[:, -1] = model.state(neutral)
-        measured = (table[name][patchy] for name in ("Q_HI", "matter", "Q_HI_volume", "auto", "cross"))
-        outputs = model.encode_neutral(*measured)
-        groups = np.split(outputs, [4, BINS, BINS + 4, 2 * BINS], axis=1)
-        learn("neutral", patchy, groups, terms, syllabus[reached > 0.1 * fcoll[patchy].min()], _IMPORTANCE)
+    reached = model.decode_collapsed(syllabus, network(syllabus))
+    neutral = design.neutral_fraction(lessons["Q_HI"], lessons["log10_Mmin"], reached)
+    syllabus[:, -1], taught = model.state(neutral), reached > 0.1 * fcoll[patchy].min()
+    # Near Q_HI = 1 the outputs hardly matter, and near 0 they are mostly noise.
+    relevance = np.clip(np.minimum(1 - neutral, neutral + 0.02) / 0.12, 0.1, 1)[taught]
+    measured = (table[name][patchy] for name in ("Q_HI", "matter", "Q_HI_volume", "auto", "cross"))
+    groups = np.split(model.encode_neutral(*measured), [4, BINS, BINS + 4, 2 * BINS], axis=1)
+    # The errors that grow with the amplitude, the last term, are the fit's own and not noise.
+    noise = model.error_terms(inputs, Q_HI, fcoll)[:, :-1]
+    learn("neutral", patchy, groups, noise, syllabus[taught], relevance, _IMPORTANCE)
     return arrays

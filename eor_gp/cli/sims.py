@@ -136,8 +136,8 @@ def _ranges(texts: list[str]) -> dict[str, tuple[float, float]]:
 @app.command()
 def campaign(
     output: Output,
-    cosmologies: Annotated[int | None, Option(help="Training cosmologies. Default: 640.")] = None,
-    held_out: Annotated[int | None, Option(help="Cosmologies to score on. Default: 16.")] = None,
+    cosmologies: Annotated[int | None, Option(help="Training cosmologies. Default: 416.")] = None,
+    held_out: Annotated[int | None, Option(help="Cosmologies to score on. Default: 12.")] = None,
     ranges: Annotated[
         list[str] | None,
         typer.Option(

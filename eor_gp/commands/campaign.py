@@ -10,7 +10,7 @@ from eor_gp.reionization.emulator_range import Ranges
 from eor_gp.reionization.emulator_tables import MOCK_FILE, VOLUME_FILE
 from eor_gp.sims import tables
 from eor_gp.sims.campaign import run
-from eor_gp.sims.design import Design
+from eor_gp.sims.design import CYCLE, Design
 from eor_gp.sims.simulation import Box
 
 MAX_COSMOLOGIES = 100_000
@@ -27,8 +27,8 @@ def _workers(workers: int | None, mpi: bool, box: Box, tasks: int) -> int | None
 def campaign(
     output: str | Path,
     *,
-    cosmologies: int = 640,
-    held_out: int = 16,
+    cosmologies: int = CYCLE,
+    held_out: int = 12,
     ranges: Ranges | None = None,
     max_zeta: float = 1000.0,
     box: float = 256.0,

@@ -43,19 +43,20 @@ def to_spectra(realization: Realization) -> None:
     density.measure(density.ionize(density.collapsed_fraction(9.0), 15.0))
 
 
-def _whole(box: Box, threads: int, repeats: int) -> tuple[list[float], float]:
-    to_spectra(Realization(SPECTRUM, Box(32, 16, 16), 1))  # loads the compiled kernels
-    times = [
-        seconds(lambda: to_spectra(Realization(SPECTRUM, box, 1, threads=threads))) for _ in range(repeats)
-    ]
+def _whole(box: Box, threads: list[int]) -> tuple[list[float], float]:
+    def run(grid: Box, count: int) -> None:
+        to_spectra(Realization(SPECTRUM, grid, 1, threads=count))
+
+    run(Box(32, 16, 16), 1)  # loads the compiled kernels
+    times = [seconds(partial(run, box, count)) for count in threads]
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     return times, int(peak) * 1024 / 1e9
 
 
-def whole(box: Box, threads: int, repeats: int) -> tuple[list[float], float]:
-    """Seconds from a seed to spectra, and peak GB, in a fresh process."""
+def whole(box: Box, threads: list[int]) -> tuple[list[float], float]:
+    """Seconds from a seed to spectra on each number of threads in turn, and peak GB, in a fresh process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_whole, box, threads, repeats).result()
+        return pool.submit(_whole, box, threads).result()
 
 
 def write_snapshot(path: Path, realization: Realization) -> None:
@@ -100,7 +101,7 @@ def against_script(python: str, folder: Path, box: Box) -> None:
             Q_HII, theirs["zeta"], theirs["x_hii"], theirs["spectra"], strict=True
         ):
             work, times = partial(density.ionize, theirs["fcoll"], zeta), []
-            for _ in range(5):
+            for _ in range(8):
                 print(zeta, file=peer.stdin)
                 times.append((float(peer.stdout.readline()), seconds(work)))
             (slow, fast), found = np.min(times, axis=0), ionize(theirs["delta"], theirs["fcoll"], zeta)
@@ -131,9 +132,8 @@ def main() -> None:
             }
             np.savez_compressed(options.fixture, **kept)
             return
-        rounds = [[whole(box, threads, 3) for threads in (1, 2)] for _ in range(2)]
-        one, two = (min(min(runs[i][0]) for runs in rounds) for i in range(2))
-        first, memory = min(runs[0][0][0] for runs in rounds), rounds[0][0][1]
+        times, memory = whole(box, [1, 2] * 6)
+        first, one, two = times[0], min(times[::2]), min(times[1::2])
         print(f"Whole simulation: {one:.2f} s ({first:.2f} s as a process's first), {memory:.2f} GB")
         print(f"Two threads: {two:.2f} s, ratio {one / two:.2f}")
         if options.fast:
@@ -144,7 +144,7 @@ def main() -> None:
             print(
                 f"21cmFAST: {peer['seconds']:.1f} s, {peer['GB']:.2f} GB; ratio {peer['seconds'] / first:.1f}"
             )
-    times, large = whole(Box(512.0, 256, 512), 1, 2)
+    times, large = whole(Box(512.0, 256, 512), [1, 1])
     print(f"256^3 cells, 512^3 particles: {min(times):.1f} s ({min(times) / one:.1f} times), {large:.2f} GB")
 
 

@@ -1,6 +1,8 @@
 """A shipped run under MontePython: its speed, its memory, and its posterior against the built-in engine's.
 
 MONTEPYTHON_DIR=... python benchmarks/montepython_chains.py FOLDER RUN STEPS [CHAINS]
+
+Chains that FOLDER already holds are used again.
 """
 
 import os
@@ -32,11 +34,15 @@ def montepython(folder, name, output, steps):
 def main(folder, name, steps, chains=1):
     folder, steps, chains = Path(folder), int(steps), int(chains)
     eor_gp.montepython_setup(MONTEPYTHON, folder)
-    start_up, small = montepython(folder, name, f"{name}-short", 1000)
-    costs = [montepython(folder, name, name, steps) for _ in range(chains)]
-    seconds, large = sum(cost[0] for cost in costs), max(cost[1] for cost in costs)
-    print(f"{name}: {(steps - 1000) / (seconds / chains - start_up):.0f} steps a CPU second")
-    print(f"peak memory: {small:.0f} MB after 1,000 steps, {large:.0f} MB after {steps:,}")
+    (start_up, small), (seconds, large) = (
+        montepython(folder, name, f"{name}-{n}", n) for n in (1000, 101_000)
+    )
+    rate = 100_000 / (seconds - start_up)
+    print(
+        f"{name}: {rate:.0f} steps a CPU second; {small:.0f} MB after 1,000 steps, {large:.0f} MB after 101,000"
+    )
+    for _ in range(chains - len([*(folder / name).glob(f"*_{steps}__*.txt")])):
+        montepython(folder, name, name, steps)
 
     tables = [np.loadtxt(file) for file in (folder / name).glob(f"*_{steps}__*.txt")]
     rows = [
@@ -46,7 +52,7 @@ def main(folder, name, steps, chains=1):
     length = min(map(len, rows))
     chain = np.stack([table[kept[:length], 2:] for table, kept in zip(tables, rows, strict=True)], axis=1)
     effective = chain[..., 0].size / autocorrelation_times(chain)
-    theirs = effective.min() / seconds
+    theirs = effective.min() * rate / (THIN * chain[..., 0].size)
     print(f"MontePython: {effective.min():.0f} effective samples, {theirs:.2f} a CPU second")
 
     began = time.process_time()

@@ -39,6 +39,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "sims":
+        return import_module("eor_gp.sims")
     if name not in _HOMES:
         raise AttributeError(f"module 'eor_gp' has no attribute {name!r}")
     return getattr(import_module(f"eor_gp.{_HOMES[name]}"), name)

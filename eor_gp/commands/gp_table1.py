@@ -73,7 +73,7 @@ def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
             draw_global_signal(both, folder / f"fig3{right}", fits[f"{uv}_saras"])
         draw_ionized_fraction(pair("saras"), folder / "fig4c")
         draw_global_signal(pair("saras"), folder / "fig4d")
-        mocks = {_title(row): fits[row] for row in ("a_saras", CHECK)}
+        mocks = {"mock at C_HII=5": fits["a_saras"], "mock at C_HII=1": fits[CHECK]}
         draw_triangle(mocks, ["log10_fesc_xi", "C_HII", "tau_reio"], folder / "section7")
 
 

@@ -26,7 +26,7 @@ def _samples(fit: Fit, names: Sequence[str]) -> MCSamples:
         labels=[label(name) for name in names],
         ranges={chain_name(name): edges for name, edges in ranges(fit).items() if name in names},
         sampler="uncorrelated",
-        settings={"fine_bins_2D": 64, "smooth_scale_2D": 0.35, "smooth_scale_1D": 0.3},
+        settings={"fine_bins_2D": 128, "smooth_scale_2D": 0.35, "smooth_scale_1D": 0.3},
     )
 
 
@@ -44,6 +44,7 @@ def draw_triangle(
             samples,
             shown,
             filled=True,
+            legend_loc="upper right",
             contour_colors=COLOURS[: len(fits)],
             legend_labels=[literal(name) for name in fits] if len(fits) > 1 else [],
             markers={chain_name(name): value for name, value in (markers or {}).items()},

@@ -56,6 +56,7 @@ def test_a_point_outside_the_region_is_learnt_and_never_extrapolated(class_runs)
         assert errors**2 @ (np.arange(2, 151) + 0.5) < 0.02  # chi-square, with cosmic variance alone
     assert len(class_runs) == before + 2
     assert pickle.loads(pickle.dumps(surrogate)).holds(late).all()
+    assert surrogate.serves(ours.cosmology | {"output": ""})
     assert not surrogate.serves(ours.cosmology | {"n_s": 0.9})
 
 

@@ -7,6 +7,7 @@ the central cosmology, give that on the history, apart from the damping exp(-2 t
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import Z_MAX, Background
 from eor_gp.base.errors import InputError
+from eor_gp.base.progress import console
 from eor_gp.reionization.history import History
 
 from . import analytic
@@ -200,9 +202,17 @@ class Surrogate:
         """Whether the surrogate may answer, once it has learnt what it can."""
         if self.extrapolates:
             return True
-        if cosmology.keys() != self._centre.keys() or not all(
-            name in self._varied or _same(cosmology[name], value) for name, value in self._centre.items()
-        ):
+        given, central = (
+            {"output": "", **each} for each in (cosmology, self._centre)
+        )  # MontePython adds that
+        if changed := [
+            name
+            for name in {*given, *central}
+            if name not in given
+            or name not in central
+            or not (name in self._varied or _same(given[name], central[name]))
+        ]:
+            _notify(f"The surrogate was trained with another {min(changed)!r}, so exact CLASS is used.")
             return False
         coordinates = self._cosmology_coordinates(cosmology)
         if not (inside := self.cosmologies.kernel.holds(coordinates).all()):
@@ -247,6 +257,12 @@ class Surrogate:
         for name, change in zip(LOW_L_NAMES, part.at("cl", weights).swapaxes(0, 1), strict=True):
             if name in found:
                 found[name][:, low] += change[:, low] * growth[name[0]] * growth[name[1]]
+
+
+@cache
+def _notify(message: str) -> None:
+    """Print each message once."""
+    console.print(message)
 
 
 def _depths(history: History) -> Array:

@@ -34,7 +34,7 @@ PAPER = {
 CHECK = "a_saras_mock_c1"
 _DATA = {"qhii": "+QHII", "planck": "+QHII+Planck", "saras": "+QHII+Planck+SARAS"}
 _REMARKS = """\
-Medians with 68% intervals. SARAS is a noiseless mock without foregrounds.
+Ours are medians, and the paper gives means, with 68% intervals. SARAS is a noiseless mock without foregrounds.
 The paper's log10_fesc_xi is 0.6 to 0.7 too low for its own Eq. 1, and its UV17(A) SARAS row with free C_HII
 repeats the row without SARAS. See docs/papers.md."""
 

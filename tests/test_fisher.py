@@ -3,7 +3,7 @@ import pytest
 
 import eor_gp
 from eor_gp import InputError, Posterior
-from eor_gp.inference.fisher import fisher_forecast
+from eor_gp.inference.fisher import fisher_forecast, mocked_posterior
 from eor_gp.inference.run import Parameter, Run
 
 
@@ -51,3 +51,9 @@ def test_parameter_that_nothing_constrains_is_named():
     parameters = (Parameter("tau_reio", 0.06, step=0.01), Parameter("n_s", 0.96, step=0.01))
     with pytest.raises(InputError, match="Nothing constrains 'n_s'"):
         fisher_forecast(Run(parameters, {}, {"eor_tau": {}}))
+
+
+def test_the_z7_forecast_follows_its_starting_values():
+    moved = eor_gp.read_param("z7").starting_at({"zeta": 11.0, "h": 0.72})
+    posterior = mocked_posterior(moved)
+    assert posterior(posterior.box.start)[0] == pytest.approx(0, abs=1e-9)

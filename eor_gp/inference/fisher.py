@@ -37,6 +37,9 @@ def mocked_posterior(run: Run) -> Posterior:
         name: {option: value for option, value in options.items() if option != "fiducial"}
         for name, options in run.likelihoods.items()
     }
+    if "eor_z7" in likelihoods:  # its simulated mocks exist only at their own parameters
+        likelihoods["eor_z7"].pop("mock_zeta", None)
+        likelihoods["eor_z7"]["mock"] = "emulator"
     posterior = Posterior(replace(run, likelihoods=likelihoods))
     for name, likelihood in posterior.likelihoods.items():
         if isinstance(likelihood, Mockable) and name not in posterior.mocks:

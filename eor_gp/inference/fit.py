@@ -13,7 +13,6 @@ from eor_gp.base.errors import InputError
 from eor_gp.likelihoods.prior import Prior
 
 from .conditioning import Conditioned
-from .conditioning_ska import ConditionedOnSka
 from .convergence import autocorrelation_times
 from .optimize import maximize
 from .posterior import Posterior
@@ -124,7 +123,7 @@ def fit(
     with posterior.run.located():
         if not posterior.names:
             raise InputError("No parameter varies. Give at least one a step above 0.")
-        rejected, target = posterior.rejected, ConditionedOnSka(posterior)
+        rejected, target = posterior.rejected, Conditioned(posterior)
         limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
         chain = sample(target, target.box, seed=seed, linear=target.linear, enough=enough, **limits)
         found = candidates[0] if chain.converged else _described(target, chain.points)

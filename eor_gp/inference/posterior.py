@@ -14,6 +14,7 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.likelihoods.base import Likelihood, Mockable
 from eor_gp.likelihoods.prior import Prior, with_priors
 from eor_gp.likelihoods.registry import PREFIX, build_likelihood, find_likelihood, shipped_likelihoods
+from eor_gp.theory.exact import OF_MATTER_POWER, class_derived
 from eor_gp.theory.names import MODEL_PARAMETERS, choose_model
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs
@@ -112,10 +113,14 @@ class Posterior:
 
     def _check_start(self) -> None:
         """Let CLASS, if it is in the loop, object to a name now."""
-        if not np.isfinite(self.predict(self.box.start)[0].background.ln_hubble).all():
+        prediction = self.predict(self.box.start)[0]
+        if not np.isfinite(prediction.background.ln_hubble).all():
             raise InputError(
                 f"The cosmology at the starting values is impossible. {self.theory.exact.failure}"
             )
+        for name in sorted(self.theory.needs.derived - OF_MATTER_POWER):
+            if engine := prediction.classy(["thermodynamics"]):
+                class_derived(engine, name, self.theory.own_derived)
 
     def make_mock(self, name: str, rng: np.random.Generator | None = None) -> None:
         """Make a likelihood fit its own prediction, from exact CLASS, at its fiducial values."""

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from eor_gp.base.arrays import Array
 from eor_gp.theory.surrogate import Surrogate
 
-from .conditioning_ska import ConditionedOnSka
+from .conditioning import Conditioned
 from .posterior import Posterior
 from .sampler import sample
 
@@ -66,7 +66,7 @@ def train(
 
     with threadpool_limits(1), np.errstate(all="ignore"), posterior.run.located():
         surrogate = stepped_surrogate(posterior, posterior.box.start, executor)
-        variables = ConditionedOnSka(posterior)
+        variables = Conditioned(posterior)
         for remaining in reversed(range(_PILOTS)):
             pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, linear=variables.linear).points
             pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))

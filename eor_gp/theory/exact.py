@@ -1,13 +1,13 @@
 """Calls to the patched CLASS."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import C_KM_S, Z_NODES, Background
-from eor_gp.base.errors import InputError
+from eor_gp.base.errors import InputError, suggest
 from eor_gp.reionization.history import History
 
 from .power import MatterPower, redshifts, wavenumbers
@@ -185,10 +185,13 @@ class ExactClass:
         return as_spectra(stacked([record(engine, self.needs) for engine in engines]), self.needs)
 
 
-def class_derived(engine: Any, name: str) -> float:
+def class_derived(engine: Any, name: str, ours: Collection[str] = ()) -> float:
+    """An unknown name is refused, with the nearest of `ours`."""
     from classy_reio import CosmoSevereError
 
     try:
         return engine.S8() if name == "S8" else engine.get_current_derived_parameters([name])[name]
     except CosmoSevereError as error:
-        raise InputError(f"Neither eor-gp nor CLASS derives {name!r}.", name=name) from error
+        hint = suggest(name, {*ours, *OF_MATTER_POWER})
+        hint = hint if hint.startswith("Did") else "Check its spelling."
+        raise InputError(f"Neither eor-gp nor CLASS derives {name!r}. {hint}", name=name) from error

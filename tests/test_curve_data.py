@@ -6,8 +6,8 @@ import pytest
 import eor_gp
 from eor_gp import Posterior
 from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.inference import curve_data
 from eor_gp.inference.conditioning import Conditioned
-from eor_gp.inference.conditioning_ska import ConditionedOnSka
 from eor_gp.inference.training import stepped_surrogate
 
 
@@ -22,9 +22,12 @@ def posterior():
     return posterior
 
 
-def test_coefficients_become_nearly_unit_normal_where_the_uv_data_alone_leave_a_funnel(posterior):
-    scatter = []
-    for target in (Conditioned(posterior), ConditionedOnSka(posterior)):
+def test_coefficients_become_nearly_unit_normal_where_the_uv_data_alone_leave_a_funnel(
+    posterior, monkeypatch
+):
+    scatter, with_ska = [], Conditioned(posterior)
+    monkeypatch.setattr(curve_data, "_from_ska", lambda *_: ())
+    for target in (Conditioned(posterior), with_ska):
         variables = np.tile(posterior.box.start, (100, 1))
         variables[:, posterior.names.index("gp_log10_amplitude")] = -1.0
         variables[:, target.linear] = normal = np.random.default_rng(0).standard_normal(
@@ -35,7 +38,7 @@ def test_coefficients_become_nearly_unit_normal_where_the_uv_data_alone_leave_a_
 
 
 def test_jacobian_is_that_of_the_map(posterior):
-    target = ConditionedOnSka(posterior)
+    target = Conditioned(posterior)
     centre = posterior.box.draw(1, np.random.default_rng(1))
     points, jacobian = target.points(np.vstack([centre, centre + 1e-6 * np.eye(centre.size)]))
     assert np.linalg.slogdet((points[1:] - points[0]) / 1e-6)[1] == pytest.approx(jacobian[0], abs=1e-4)

@@ -73,6 +73,14 @@ def test_helium_is_added_to_Q_but_not_to_xe():
     assert cosmo.z_reio() == pytest.approx(9.0)
 
 
+def test_a_file_that_was_rewritten_is_read_again(tmp_path):
+    cosmo = Class()
+    for midpoint in (7, 9):
+        (tmp_path / "q.txt").write_text(f"z Q\n0 1\n{midpoint - 1} 1\n{midpoint + 1} 0\n")
+        cosmo.set(reio_table_file=str(tmp_path / "q.txt"))
+        assert cosmo.z_reio() == pytest.approx(midpoint)
+
+
 def test_the_parametrizations_of_class_itself_pass_through():
     table = {"reio_inter_num": 4, "reio_inter_z": "0,5,9,11", "reio_inter_xe": "-2,-1,-1,0"}
     assert computed({"reio_parametrization": "reio_inter", **table}).z_reio() == pytest.approx(10, abs=0.01)

@@ -36,7 +36,7 @@ def test_the_analytic_background_is_that_of_class(changes):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"T_cmb": 2.8}, {"100*theta_s": 1.042}, {"w0_fld": -0.9}, {"output": "mPk"}]
+    "changes", [{"T_cmb": 2.8}, {"100*theta_s": 1.042}, {"Omega_fld": 0.3, "w0_fld": -0.9}, {"output": "mPk"}]
 )
 def test_what_the_analytic_background_does_not_know_goes_to_class(changes):
     assert Theory(changes).uses_class

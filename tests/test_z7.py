@@ -141,6 +141,14 @@ def test_class_rejects_a_point_outside_the_emulator_and_computes_the_next():
     assert cosmo.get_derived_parameter("Q_HI") == pytest.approx(load_mock().mean.Q_HI, abs=0.003)
 
 
+def test_without_noise_auto_and_cross_are_correlated_as_in_a_gaussian_field():
+    emulator = load_emulator()
+    model = emulator(zeta=15.0)
+    found = ska_errors(Instrument(hours=1e16, max_baseline_m=1e5), emulator, model, whole=True)["correlation"]
+    expected = model.cross / np.sqrt((model.auto * model.matter + model.cross**2) / 2)
+    np.testing.assert_allclose(found[4:8], expected[4:8], atol=0.01)
+
+
 def test_ska_errors_are_those_of_counting_modes_in_a_box():
     emulator, instrument = load_emulator(), Instrument(hours=100, wedge_deg=10, k_parallel_min=0.02)
     model, h = emulator(zeta=15), 0.678

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eor_gp.base.cosmology import T_CMB
 from eor_gp.base.errors import InputError
+from eor_gp.base.storage import contents_named
 from eor_gp.theory.exact import class_derived, muK_unit
 from eor_gp.theory.names import MODEL_PARAMETERS
 from eor_gp.theory.pipeline import Prediction, Theory
@@ -45,12 +46,18 @@ class Class:
         self.pars: dict[str, Any] = {"output": "tCl mPk"} if default else {}
         self._needs, self._solver = needs or Needs(), solver
         self._theory: Theory | None = None
+        self._table: Any = None
         self._prediction: Prediction | None = None
         self.state = False  # whether the present parameters have been computed
 
     def set(self, *dictionary: Mapping[str, Any], **keywords: Any) -> bool:
         """Merge parameters into those already set."""
         given = dict(*dictionary, **keywords)
+        if "reio_table_file" in given:  # the same name may hold another table by now
+            table = contents_named(given["reio_table_file"])
+            if table != self._table:
+                self._table, self._theory = table, None
+                self.struct_cleanup()
         if not all(name in self.pars and _same(self.pars[name], value) for name, value in given.items()):
             for name, value in given.items():
                 self.pars[name] = value.copy() if isinstance(value, np.ndarray | list) else value

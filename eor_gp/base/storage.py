@@ -99,6 +99,15 @@ def digest(content: Any) -> str:
     return hashlib.sha256(to_json(content).encode()).hexdigest()[:16]
 
 
+def contents_named(value: Any) -> Any:
+    """A hash of the files that `value` names, with commas between them; or `value`, if it names none."""
+    if not isinstance(value, str | Path):
+        return value
+    names = dict.fromkeys([str(value), *(part.strip() for part in str(value).split(","))])
+    files = [Path(name) for name in names if os.path.isfile(name)]  # noqa: PTH113 (Path's raises on a long text)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() if files else value
+
+
 def cache_folder() -> Path:
     """Where results that can be recomputed are kept: $EOR_GP_CACHE, or eor-gp in the user's cache."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

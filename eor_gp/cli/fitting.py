@@ -19,7 +19,10 @@ Tau = Annotated[
     str | None, typer.Option(metavar="NAME|none", help="A CMB optical depth, or one like 0.054+-0.007.")
 ]
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="gp, nodes, evolving, evolving_gp or tanh.")]
-Clumping = Annotated[float | None, typer.Option(metavar="C", min=0, help="Fix C_HII at this value.")]
+Clumping = Annotated[
+    float | None,
+    typer.Option(metavar="C", min=0, help="Fix C_HII; in an evolving model, its value at z = 6."),
+]
 Truncation = Annotated[float | None, typer.Option(metavar="M", help="Count galaxies down to this magnitude.")]
 Weighting = Annotated[
     str | None, typer.Option(metavar="equal|simulated", help="How Q goes from mass to volume.")

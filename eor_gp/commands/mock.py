@@ -13,7 +13,7 @@ from eor_gp.likelihoods.base import Mockable
 
 from .run import Param, as_run
 
-_OF_MOCKS = ("mock", "fiducial", "drop", "m_trunc")  # options that the written data have absorbed
+_OF_MOCKS = ("mock", "fiducial", "drop", "m_trunc", "hours")  # options that the written data have absorbed
 
 
 def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0) -> dict[str, Path]:

@@ -29,6 +29,10 @@ def reconstruct(
         entries, remarks = predictive_check(result)
         summary = write_fit(result, folder) | entries
         summary["remarks"] += remarks
+        if not result.posterior.needs.history:
+            summary["remarks"].append(
+                "Without Q_HII or tau data, the history and tau are those of the priors."
+            )
         write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
         with progress("Drawing figures"):
             draw_fit(result, folder)

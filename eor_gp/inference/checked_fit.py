@@ -56,7 +56,7 @@ class ExactValues:
             4 if serial else 8 * getattr(executor, "num_workers", available_cores())
         )  # between saves
         self.solver = ParallelClass(posterior.theory.needs, executor, cached=False)
-        self.names = (*posterior.likelihoods, *posterior.run.derived)
+        self.names = (*sorted(posterior.likelihoods), *posterior.run.derived)
         stored = read_arrays(file)[0] if file and file.exists() else {"points": (), "values": ()}
         self.known = {tuple(p): row for p, row in zip(stored["points"], stored["values"], strict=True)}
 

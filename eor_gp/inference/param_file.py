@@ -12,6 +12,7 @@ from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.tables import read_text
+from eor_gp.likelihoods.prior import Prior
 from eor_gp.likelihoods.registry import PREFIX, find_likelihood
 
 from .expressions import evaluate
@@ -32,6 +33,10 @@ def _statements(path: Path) -> Iterator[tuple[str, str]]:
             f"{path} has {len(text):,} characters. The limit for a .param file is {MAX_CHARACTERS:,}."
         )
     for number, line in enumerate(text.splitlines(), 1):
+        if line.lstrip().lower().startswith(PREFIX) and not re.match(r"\s*\w+\.\w+\s*[-+*=.\[]", line):
+            raise InputError(
+                f"{path}, line {number}: cannot read {line.strip()!r}. Write eor_x.option = value."
+            )
         if _STATEMENT.match(line) or "data." in line.split("#")[0].split("=")[0].lower():
             yield f"{path}, line {number}", line.strip()
 
@@ -94,6 +99,8 @@ def read_options(path: Path, likelihood: str) -> dict[str, Any]:
 
 def check_owner(owner: str, experiments: list[str], where: str) -> None:
     """Refuse an option meant for a listed likelihood whose name is misspelt. Those of absent ones are idle."""
+    if owner == Prior.name and owner not in experiments:
+        raise InputError(f"{where}: this prior would be ignored. Add {owner!r} to data.experiments.")
     if owner not in experiments and not find_likelihood(owner):
         close = get_close_matches(
             owner.lower(), [name.lower() for name in ("data", *experiments)], cutoff=0.9

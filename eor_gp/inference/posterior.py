@@ -15,7 +15,7 @@ from eor_gp.likelihoods.base import Likelihood, Mockable
 from eor_gp.likelihoods.prior import Prior, with_priors
 from eor_gp.likelihoods.registry import PREFIX, build_likelihood, find_likelihood, shipped_likelihoods
 from eor_gp.theory.exact import OF_MATTER_POWER, class_derived
-from eor_gp.theory.names import MODEL_PARAMETERS, choose_model
+from eor_gp.theory.names import COSMOLOGICAL, MODEL_PARAMETERS, choose_model, require_plausible
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs
 from eor_gp.theory.surrogate_runs import ParallelClass
@@ -24,6 +24,7 @@ from .run import Run
 from .sampler import Box
 
 BATCH = 256  # samples evaluated together, few enough to stay in the processor's cache
+_OF_THEORY = MODEL_PARAMETERS | set(COSMOLOGICAL)
 
 
 class Posterior:
@@ -61,6 +62,7 @@ class Posterior:
                 "nuisance"
             )
             self._check_domains()
+            self._check_priors()
 
             self.mocks: dict[str, dict[str, float]] = {}  # the parameter values behind each mock
             self._fiducials: dict[str, Prediction] = {}
@@ -68,6 +70,10 @@ class Posterior:
             for name, likelihood in self.likelihoods.items():
                 if isinstance(likelihood, Mockable) and likelihood.is_mock:
                     self.make_mock(name)
+                elif isinstance(likelihood, Mockable) and likelihood.fiducial:
+                    raise InputError(
+                        f"{name} fits no mock, so its fiducial has no effect.", name=f"{name}.fiducial"
+                    )
 
     @property
     def whitened(self) -> set[str]:
@@ -77,11 +83,13 @@ class Posterior:
 
     def _check_roles(self, host: bool) -> None:
         for p in self.run.parameters:
-            if p.role == "nuisance" and p.name in MODEL_PARAMETERS:
+            if p.role == "nuisance" and p.name in _OF_THEORY:
                 problem = "belongs to the model, so its role must be 'cosmo', not 'nuisance'."
+            elif p.role == "cosmo" and p.name in _OF_THEORY and p.name in self.run.settings:
+                problem = "is both a parameter and in cosmo_arguments. Keep one."
             elif p.role == "cosmo" and p.name in self.declared:
                 problem = "belongs to a likelihood, so its role must be 'nuisance', not 'cosmo'."
-            elif not host and p.role == "nuisance" and p.step and p.name not in self.declared:
+            elif not host and p.role == "nuisance" and p.name not in self.declared:
                 hint = suggest(p.name, self.declared) if self.declared else ""
                 problem = f"is used by no likelihood of this run. {hint}"
             elif not host and p.role == "derived_lkl":
@@ -98,18 +106,24 @@ class Posterior:
             message = f"{lacking[0]!r} has a prior that is not flat. Add 'eor_prior' to the likelihoods."
             raise InputError(message, name="data.experiments")
 
+    def _check_priors(self) -> None:
+        """A Gaussian prior does not make a parameter vary."""
+        held = {*self.theory.parameters, *self._central, *self.theory.fixed}
+        if not {*self.theory.varied} - MODEL_PARAMETERS:
+            held |= {*COSMOLOGICAL}
+        for name in self.run.likelihoods.get(Prior.name, {}).get("gaussian", {}):
+            if name in held and name not in self.names:
+                message = f"{name!r} has a Gaussian prior but does not vary. Declare it with a step above 0."
+                raise InputError(message, name=f"{Prior.name}.gaussian")
+
     def _check_domains(self) -> None:
+        require_plausible(self.run.starts("cosmo"), self.theory.parameters)
         known = self.theory.parameters
         for p in self.run.parameters:
             if p.name in known and p.role == "cosmo":
-                low, high = known[p.name].domain
-                for value in (
-                    p.start,
-                    *(bound for bound in (p.lower, p.upper) if p.step and np.isfinite(bound)),
-                ):
-                    if not low <= value <= high:
-                        message = f"{p.name!r} is defined from {low:.4g} to {high:.4g}, not at {value:g}."
-                        raise InputError(message, name=p.name)
+                for bound in (p.lower, p.upper):
+                    if p.step and np.isfinite(bound):
+                        require_plausible({p.name: bound}, known)
 
     def _check_start(self) -> None:
         """Let CLASS, if it is in the loop, object to a name now."""

@@ -67,6 +67,10 @@ def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
     if (name := choices.model.lower()) not in MODELS:
         raise InputError(f"Unknown model {choices.model!r}. {suggest(name, MODELS)}")
     model = MODELS[name]
+    if not isinstance(model, Galaxies) and (
+        str(choices.uv).lower() not in (Choices.uv, "none") or choices.m_trunc
+    ):
+        raise InputError(f"The {name} model has no galaxies, so it takes no UV data.")
     sets = {
         "eor_uv": choices.uv if isinstance(model, Galaxies) else None,
         "eor_qhii": choices.qhii,

@@ -1,6 +1,5 @@
 """The description of a run, which every engine shares."""
 
-import hashlib
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -10,8 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.storage import contents_named
 from eor_gp.base.tables import read_text
 from eor_gp.likelihoods.registry import is_path_option
+from eor_gp.reionization.emulator import WEIGHTS_FILE
 
 ROLES = ("cosmo", "nuisance", "derived", "derived_lkl")
 
@@ -122,13 +123,10 @@ class Run:
         """All that decides the posterior. A file stands for its contents, wherever it lies."""
 
         def by_content(options: Mapping[str, Any]) -> dict[str, Any]:
-            files = {
-                key: Path(value) for key, value in _path_options(options).items() if Path(value).is_file()
-            }
-            return {
-                **options,
-                **{key: hashlib.sha256(file.read_bytes()).hexdigest() for key, file in files.items()},
-            }
+            files = {key: value for key, value in options.items() if key == "dataset" or "file" in key}
+            if isinstance(folder := files.get("emulator_file"), str) and Path(folder).is_dir():
+                files["emulator_file"] = Path(folder, WEIGHTS_FILE)
+            return {**options, **{key: contents_named(value) for key, value in files.items()}}
 
         return {
             **{parameter.name: asdict(parameter) for parameter in self.parameters},

@@ -47,6 +47,8 @@ class GlobalSignal(Forecast):
         self.temperature = spectrum.temperature if spectrum else np.zeros(len(self.nu))
         width = self.channel_MHz or np.median(np.abs(np.diff(self.nu)))
         radiometer = sky_temperature(self.nu) / np.sqrt(1e6 * width * 3600 * self.hours)
+        unused = spectrum is not None and spectrum.sigma is not None and self.hours != GlobalSignal.hours
+        self.require(not unused, "hours", "left out, since data_file has its own errors")
         self.sigma = radiometer if spectrum is None or spectrum.sigma is None else spectrum.sigma
 
         x = np.log(self.nu / self.nu.min()) / np.log(self.nu.max() / self.nu.min())

@@ -89,7 +89,8 @@ class PowerSpectrum(Forecast):
             self._lay_out()
         self.model = choose_signal(self.signal, self.bias_exponent, self.z, self.k)
         self._ln_k, self._mu2 = np.log(self.k), self.mu**2
-        self._resolution = self.instrument.resolution(self.k, self.mu, self.z[:, None])
+        beam = self.instrument.resolution(self.k, self.mu, self.z[:, None])
+        self._resolution = np.ones_like(beam) if self.data_file else beam  # a table has it divided out
         self._reference = reference_background().hubble(self.z), distance(self.z)
 
     def _check_options(self) -> None:
@@ -198,10 +199,11 @@ class PowerSpectrum(Forecast):
         nearby = np.exp(-2 * ((self.z - self.z[:, None]) / self.theory_error_dz) ** 2)
         typical = nearby @ signal / nearby.sum(axis=1)[:, None]
         step = (self.z_max - self.z_min) / len(self.z)
+        depth = min(self.theory_error_dz, self.z_max - self.z_min)
         with np.errstate(divide="ignore", invalid="ignore"):
             # The number of cells like this one that share an error.
             shell = cells.flat(cells.modes.sum(axis=2, keepdims=True) / cells.width)
-            sharing = shell * self.theory_error_dk * self.theory_error_dz / (step * modes)
+            sharing = shell * self.theory_error_dk * depth / (step * modes)
             parts = {
                 "noise": noise**2 / modes,
                 "sample": signal * (signal + 2 * noise) / modes,
@@ -222,6 +224,7 @@ class PowerSpectrum(Forecast):
 
     def write(self, folder: Path) -> dict[str, str]:
         file, z = f"{self.name}.txt", np.broadcast_to(self.z[:, None], self.k.shape)
-        columns = (z, self.k, self.mu, self.observed, self.sigma)
+        beam = np.where(self.used, self._resolution, 1.0)
+        columns = (z, self.k, self.mu, self.observed / beam, self.sigma / beam)
         write_columns(folder / file, {t: c[self.used] for t, c in zip(_TITLES, columns, strict=True)}, 12)
         return {"data_file": file}

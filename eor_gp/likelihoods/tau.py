@@ -13,7 +13,7 @@ _LARGE_SCALE_POLARIZATION = (
     "eor_planck_mock",
     "fake_planck*",
     "*[Pp]lanck*lowl?EE*",
-    "*[Pp]lanck_lowl",
+    "*[Pp]lanck*_lowl",
     "*lollipop*",
 )
 

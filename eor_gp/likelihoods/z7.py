@@ -134,7 +134,13 @@ class BoxSpectra(Forecast):
         cuts = {"hours": self.hours, "wedge_deg": self.wedge_deg, "k_parallel_min": self.k_parallel_min}
         instrument = Instrument(stations=CORE_STATIONS[self.array], **cuts)
         whole = self.covariance == "diagonal"
-        errors = self.layout.pick(ska_errors(instrument, self.emulator, model, whole).__getitem__)
+        found = ska_errors(instrument, self.emulator, model, whole)
+        errors = self.layout.pick(found.__getitem__)
+        signs = np.ones(BINS) if self.signed_cross else np.sign(model.cross)
+        absent = dict.fromkeys(OBSERVABLES, np.zeros((BINS, BINS)))
+        auto = self.layout.pick((absent | {AUTO: np.diag(found["correlation"])}).__getitem__)
+        cross = self.layout.pick((absent | {CROSS: np.diag(signs)}).__getitem__)
+        self._correlation += auto.T @ cross + cross.T @ auto
         if not np.isfinite(errors).all():
             raise InputError(
                 f"The SKA measures no mode in bin {self.layout.bin_of(np.isfinite(errors).argmin())} of {self.name}. "
@@ -147,12 +153,14 @@ class BoxSpectra(Forecast):
         """Fix the covariance at a smooth `model`: errors that followed noisy values would favour the low ones."""
         layout = self.layout
         self._model = model = model or nearest_model(self.emulator, layout, self.observed, self.errors)
+        self._correlation = np.eye(len(self.errors))  # of the measurement errors
         self.errors = np.where(np.isnan(self.errors), self._measurement_errors(model), self.errors)
         emulated = layout.pick(model.error)
         covariance = np.diag(self.errors**2 + emulated**2)
         if self.covariance == "simulated":
             self._boxes = min(map(load_mock, ZETAS), key=lambda mock: abs(mock.mean.Q_HI - model.Q_HI))
-            covariance = np.diag(self.errors**2) + sample_covariance(self._boxes, layout, model) / self.boxes
+            covariance = self._correlation * np.outer(self.errors, self.errors)
+            covariance += sample_covariance(self._boxes, layout, model) / self.boxes
             covariance += emulator_correlation(layout) * np.outer(emulated, emulated)
         if not np.all(np.diag(covariance) > 0):
             raise InputError(

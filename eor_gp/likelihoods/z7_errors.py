@@ -65,6 +65,7 @@ def ska_errors(instrument: Instrument, emulator: Emulator, model: Spectra, whole
     """Gaussian errors of each observable in one box, whose density is known in every mode without noise.
 
     Unless they are to be `whole`, they leave out the sample variance that the box would have anyway.
+    Under "correlation" is that of the auto and the signed cross spectrum, which share their modes.
     """
     steps, h = (np.arange(32) + 0.5) / 32, FIDUCIAL["h"]
     low, high = bin_edges(emulator)[..., None, None]
@@ -89,4 +90,12 @@ def ska_errors(instrument: Instrument, emulator: Emulator, model: Spectra, whole
         cross=error((total * matter + cross**2) / 2, (auto * matter + cross**2) / 2),
     )
     found = {name: getattr(errors, name) for name in OBSERVABLES}
-    return found | {"delta2_matter": model.delta2_matter / np.sqrt(modes) * whole}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        by_auto, by_cross = (highest - lowest) / total**2, 2 / (total * matter + cross**2)
+        shared = np.mean(by_auto * by_cross * total * cross, axis=(1, 2)) / np.mean(by_auto, axis=(1, 2))
+        shared /= np.mean((highest - lowest) * by_cross, axis=(1, 2))
+        correlation = (shared - (0 if whole else model.auto * model.cross)) / (
+            modes * errors.auto * errors.cross
+        )
+    correlation = np.clip(np.nan_to_num(correlation), -0.999, 0.999)
+    return found | {"delta2_matter": model.delta2_matter / np.sqrt(modes) * whole, "correlation": correlation}

@@ -63,7 +63,7 @@ def ionization_history(sources: Sources, background: Background) -> History:
     emissivity = sources.log10_emissivity
     emissivity *= LN_10
     np.exp(emissivity, out=emissivity)
-    clumping = np.where(sources.clumping >= 0, sources.clumping, np.nan)
+    clumping = np.where((sources.clumping >= 0) & (sources.absorbed >= 0)[:, None], sources.clumping, np.nan)
     cubics = _solve(emissivity, clumping, sources.absorbed, *_rates(background))
     return History(Curves(_EDGES, cubics), background)
 

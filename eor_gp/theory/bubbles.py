@@ -68,7 +68,7 @@ def require_simulated(cosmology: Cosmology, varied: Collection[str]) -> None:
     known = {*COSMOLOGICAL, *_NAMES, "Omega_Lambda", "YHe", "z_reio", "tau_reio"}
     wrong = [name for name in varied if name not in known or name in NEUTRINO_SUMS]
     wrong += [name for name in _UNSIMULATED if np.any(np.asarray(cosmology.get(name, 0), dtype=float))]
-    if "m_ncdm" in cosmology and np.max(massive_neutrinos(cosmology)) * NEUTRINO_EV > MAX_NEUTRINO_EV:
+    if np.max(massive_neutrinos(cosmology)) * NEUTRINO_EV > MAX_NEUTRINO_EV:
         wrong.append("N_ncdm")
     if wrong:
         raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.reionization.history_file import history_table, read_history
-from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Tabulated, TanhAtDepth
+from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Range, Tabulated, TanhAtDepth
 
 # CLASS reads one name from each group. The first is the one that the fiducial cosmology sets.
 _ALTERNATIVES = (
@@ -30,6 +30,41 @@ MODEL_PARAMETERS = OF_HISTORIES | {*WEIGHTING, *BUBBLES}
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *NEUTRINO_SUMS)
 # CLASS would apply these to the history that it is given, and the likelihoods would not.
 _FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
+
+
+# Wide enough for any cosmology in use, and narrow enough to catch H0 given as h, or 100 omega_b as omega_b.
+_PLAUSIBLE = {
+    "h": (0.2, 2.0),
+    "H0": (20.0, 200.0),
+    "omega_b": (1e-3, 0.2),
+    "Omega_b": (1e-3, 0.5),
+    "A_s": (0.0, 1e-6),
+}
+
+
+def require_plausible(values: Mapping[str, Any], parameters: Mapping[str, Range]) -> None:
+    """Refuse a number outside the domain of the model's `parameters`, or a slip in a cosmological unit."""
+    for name, value in values.items():
+        low, high = parameters[name].domain if name in parameters else _PLAUSIBLE.get(name, (-np.inf, np.inf))
+        if isinstance(value, int | float) and not low <= value <= high:
+            raise InputError(
+                f"{name!r} is defined from {low:.4g} to {high:.4g}, not at {value:g}.", name=name
+            )
+
+
+def _require_companions(cosmology: Mapping[str, Any]) -> None:
+    """CLASS reads some parameters only beside others."""
+    masses = sorted(cosmology.keys() & {"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
+    if masses and not np.any(cosmology.get("N_ncdm", 0)):
+        raise InputError(f"{masses[0]!r} needs N_ncdm, the number of massive species.", name=masses[0])
+    if np.any(cosmology.get("N_ncdm", 0)) and not masses:
+        raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
+    for name in ("m_ncdm", "deg_ncdm"):
+        if isinstance(cosmology.get(name), list | tuple):
+            raise InputError(f"Give several values of {name} as one text, as in '0.02, 0.04'.", name=name)
+    for name in sorted(cosmology.keys() & {"w0_fld", "wa_fld", "w0wa"}):
+        if not cosmology.keys() & {"Omega_Lambda", "Omega_fld"}:
+            raise InputError(f"{name!r} needs Omega_Lambda = 0, which makes dark energy a fluid.", name=name)
 
 
 def hubble_parameter(cosmology: Mapping[str, Any]) -> Any:
@@ -63,11 +98,11 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     Values may be arrays. Names that MontePython rewrites are rewritten as it does, so every engine
     arrives at the same arguments.
     """
-    cosmology = dict(given)
+    _require_companions(cosmology := dict(given))
     if "ln10^{10}A_s" in cosmology and "A_s" not in cosmology:
         cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop("ln10^{10}A_s"))
     for name in cosmology.keys() & NEUTRINO_SUMS:
-        cosmology["m_ncdm"] = cosmology.pop(name) / cosmology.get("deg_ncdm", 1.0)
+        cosmology["m_ncdm"] = cosmology.pop(name) / np.asarray(cosmology.get("deg_ncdm", 1.0), float)[()]
     if "w0wa" in cosmology:
         cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
     if "bbn/" in (table := str(cosmology.get("sBBN file"))):  # classy puts its own folder in front

@@ -21,7 +21,15 @@ from eor_gp.reionization.weighting import volume_weighted
 from . import analytic
 from .bubbles import Z_BUBBLES, bounded, cmb_holds_cosmology, emulator_inputs, require_simulated
 from .exact import ExactClass
-from .names import COSMOLOGICAL, MODEL_SETTINGS, OF_HISTORIES, choose_model, choose_weighting, class_arguments
+from .names import (
+    COSMOLOGICAL,
+    MODEL_SETTINGS,
+    OF_HISTORIES,
+    choose_model,
+    choose_weighting,
+    class_arguments,
+    require_plausible,
+)
 from .spectra import SURROGATE, Cosmology, Needs, Solver, Spectra
 
 # Freeing one large block teaches glibc to keep a batch's arrays in memory instead of handing them back
@@ -75,6 +83,7 @@ class Theory:
         self._cosmology = {name: value for name, value in fixed.items() if name not in ours}
         for name in self._cosmology.keys() & COSMOLOGICAL:
             self._cosmology[name] = _number(name, self._cosmology[name]).item()
+        require_plausible(fixed, parameters)
         self._columns = [(name, index) for index, name in enumerate(varied) if name not in ours]
 
         example = self._example(needs)

@@ -14,7 +14,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import InlineExecutor
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import cache_folder, digest, read_arrays, write_arrays
+from eor_gp.base.storage import cache_folder, contents_named, digest, read_arrays, write_arrays
 from eor_gp.reionization.history import History
 
 from .exact import OF_MATTER_POWER, ExactClass, Record, as_spectra, class_derived, muK_unit, record, stacked
@@ -75,7 +75,10 @@ def _versions() -> list[str]:
 
 def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
     wanted = [needs.l_max, needs.cl_names, needs.k_max, needs.z_max, sorted(needs.derived)]
-    settings = {"task": task.__name__, "needs": wanted, "arguments": sorted((arguments or {}).items())}
+    given = {
+        name: contents_named(value) if "file" in name else value for name, value in (arguments or {}).items()
+    }
+    settings = {"task": task.__name__, "needs": wanted, "arguments": sorted(given.items())}
     path = cache_folder() / "class" / f"{digest([_versions(), settings])}.npz"
     with suppress(InputError, OSError):
         return read_arrays(path)[0]

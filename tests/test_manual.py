@@ -50,7 +50,7 @@ def test_the_tutorial(tmp_path):
     if not MONTEPYTHON.is_dir():
         pytest.skip("all ran but the last step, which needs MONTEPYTHON_DIR")
     follow(steps[-1:], tmp_path)
-    assert (tmp_path / "chains/chains.h_info").exists()
+    assert (tmp_path / "mcmc/mcmc.h_info").exists()
 
 
 def test_the_python_examples(tmp_path):

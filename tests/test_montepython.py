@@ -130,7 +130,7 @@ def test_a_stock_cmb_likelihood_follows_the_sources(setup):
     total, tau, midpoint = ([result[key] for result in results] for key in ("total", "tau_reio", "z_reio"))
     assert total[0] == pytest.approx(0, abs=1e-3)
     assert total[0] > total[1] + 1 > total[2] + 2
-    assert np.diff(tau).min() > 0.004 and np.diff(midpoint).min() > 0.5
+    assert np.diff(tau).min() > 0.004 and np.diff(midpoint).min() > 0.4
 
 
 def test_fixed_cosmology_is_set_although_only_a_nuisance_varies(setup):

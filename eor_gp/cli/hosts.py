@@ -29,9 +29,7 @@ def montepython_setup(
     )
     print("Now, for example:")
     print(
-        shlex.join(
-            map(str, ["python", script, "run", "--conf", conf, "-p", param, "-o", "mcmc", "--silent"])
-        )
+        shlex.join(map(str, ["python", script, "run", "--conf", conf, "-p", param, "-o", "mcmc", "--silent"]))
     )
 
 

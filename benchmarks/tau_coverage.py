@@ -10,10 +10,10 @@ from scipy.stats import binom, kstest
 
 from eor_gp import Posterior
 from eor_gp.base.executors import open_executor
+from eor_gp.base.tasks import gather
 from eor_gp.inference.conditioning import Conditioned
 from eor_gp.inference.reconstruction import model_run
 from eor_gp.inference.sampler import sample
-from eor_gp.inference.tasks import gather
 
 # The redshifts and errors of real data. Row 6 of qhii_modern is a limit, which has no sampling distribution.
 DATA = {

@@ -1,7 +1,7 @@
 """Running a design, one stored file for each finished task, and reading the results back."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor, Future, as_completed
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
-from eor_gp.base.progress import progress
-from eor_gp.base.storage import read_arrays, read_json, write_arrays
+from eor_gp.base.storage import read_arrays, read_json
+from eor_gp.base.tasks import gather_stored
 
 from .design import Design, Part
 from .simulation import Box, Realization
@@ -49,34 +49,14 @@ def run_task(design: Design, part: Part, index: int) -> Table:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _path(folder: Path, part: Part, index: int) -> Path:
-    return folder / part / f"{index:06d}.npz"
-
-
 def run(design: Design, counts: Mapping[Part, int], folder: Path, executor: Executor) -> None:
     """Run the first `counts` tasks of each part, except those that `folder` already holds."""
-    wanted = [(part, index) for part, count in counts.items() for index in range(count)]
-    missing = [task for task in wanted if not _path(folder, *task).exists()]
-    pending: dict[Future[Table], tuple[Part, int]] = {}
-    done = len(wanted) - len(missing)
-    with progress("Simulating", len(wanted)) as report:
-
-        def store(future: Future[Table]) -> None:
-            nonlocal done
-            part, index = pending.pop(future)
-            write_arrays(
-                _path(folder, part, index), future.result(), {"task": design.task(part, index)._asdict()}
-            )
-            done += 1
-            report(done, f"{done} of {len(wanted)} cosmologies")
-
-        for task in missing:
-            future = executor.submit(run_task, design, *task)
-            pending[future] = task
-            if future.done():
-                store(future)
-        for future in as_completed(list(pending)):
-            store(future)
+    jobs = {
+        folder / part / f"{index:06d}.npz": (design, part, index)
+        for part, count in counts.items()
+        for index in range(count)
+    }
+    gather_stored(executor, "Simulating cosmologies", run_task, jobs)
 
 
 def read_design(folder: Path) -> Design:

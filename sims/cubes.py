@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError
-from eor_gp.base.linear import require_within
+from eor_gp.base.errors import InputError, require_within
 
 from .bubbles import ionized_fraction
 from .simulation import MAX_CELLS, require_memory

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.stats import qmc
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError, suggest
-from eor_gp.base.linear import LIMITS, LinearCosmology, require_within
+from eor_gp.base.errors import InputError, require_within, suggest
+from eor_gp.base.linear import LIMITS, LinearCosmology
 from eor_gp.reionization.emulator_range import Ranges, zeta_ceiling
 
 from .simulation import LOG10_MMIN, REDSHIFTS, Box, require_resolved

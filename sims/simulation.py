@@ -9,8 +9,8 @@ import psutil
 from numba import njit
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError
-from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth, require_within
+from eor_gp.base.errors import InputError, require_within
+from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth
 from eor_gp.reionization.emulator_spectra import Spectra
 from eor_gp.reionization.signal import neutral_brightness
 

@@ -1,13 +1,13 @@
 """The simulated data that ship beside the emulator: the z = 7 mock, and volume against mass weighting."""
 
 from concurrent.futures import Executor
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
-from eor_gp.base.progress import progress
+from eor_gp.base.tasks import gather_stored
 
 from .bubbles import ionized_fraction
 from .gridding import coarsened
@@ -30,20 +30,18 @@ def _mock_box(box: Box, seed: int, index: int) -> dict[str, Array]:
     return {name: np.array([getattr(state, name) for state in states]) for name in measured}
 
 
-def mock(box: Box, realizations: int, seed: int, executor: Executor) -> dict[str, Array]:
+def mock(box: Box, realizations: int, seed: int, executor: Executor, parts: Path) -> dict[str, Array]:
     """Spectra of Gaussian realizations of the fiducial model, as (zeta, realization, ...)."""
-    boxes: list[dict[str, Array]] = []
-    with progress("Simulating the mock", realizations) as report:
-        # In slices, since an executor that works in this process finishes a whole map before it yields.
-        for part in np.array_split(np.arange(realizations), -(-realizations // 64)):
-            boxes += executor.map(partial(_mock_box, box, seed), part.tolist())
-            report(len(boxes))
+    jobs = {parts / f"box{index}.npz": (box, seed, index) for index in range(realizations)}
+    boxes = gather_stored(executor, "Simulating the mock", _mock_box, jobs)
     k, k_mean = wavenumbers(box.cells, box.size)
     stacked = {name: np.stack([one[name] for one in boxes], axis=1) for name in boxes[0]}
     return {"zeta": np.array(ZETAS), "k": k, "k_mean": k_mean, **stacked}
 
 
-def _volume_curves(box: Box, factors: tuple[int, ...], masses: Array, seed: int, paired: bool) -> Array:
+def _volume_curves(
+    box: Box, factors: tuple[int, ...], masses: Array, seed: int, paired: bool
+) -> dict[str, Array]:
     """Volume-weighted Q_HII as (factor, mass, Q). Coarse cells average the gas and photons of the box's own."""
     spectrum = LinearSpectrum(LinearCosmology())
     density = Realization(spectrum, box, (seed, VOLUME_STREAM), fixed=True).density(Z, paired=paired)
@@ -56,18 +54,20 @@ def _volume_curves(box: Box, factors: tuple[int, ...], masses: Array, seed: int,
             curves[i, j, 1:-1] = [
                 ionized_fraction(gas - 1, fcoll, Q * per_Q).mean(dtype=float) for Q in VOLUME_Q[1:-1]
             ]
-    return curves
+    return {"Q": curves}
 
 
-def volume_weighting(box: Box, seed: int, executor: Executor) -> dict[str, Array]:
+def volume_weighting(box: Box, seed: int, executor: Executor, parts: Path) -> dict[str, Array]:
     """Volume-weighted Q_HII of a fixed pair, in cells of 1/2, 1, 2 and 4 times the box's; NaN if unresolved."""
     resolved, fine = VOLUME_MASSES <= FINE_MASS, Box(box.size / 2, box.cells, box.particles)
+    grids = {"usual": (box, (1, 2, 4), VOLUME_MASSES), "fine": (fine, (1,), VOLUME_MASSES[resolved])}
+    jobs = {
+        parts / f"{name}{paired:d}.npz": (*grid, seed, paired)
+        for name, grid in grids.items()
+        for paired in (False, True)
+    }
+    curves = [each["Q"] for each in gather_stored(executor, "Simulating the weighting", _volume_curves, jobs)]
     table = np.full((4, len(VOLUME_MASSES), len(VOLUME_Q)), np.nan)
-    with progress("Simulating the weighting", 2) as report:
-        pair = executor.map(partial(_volume_curves, box, (1, 2, 4), VOLUME_MASSES, seed), (False, True))
-        table[1:] = np.mean(list(pair), axis=0)
-        report(1)
-        pair = executor.map(partial(_volume_curves, fine, (1,), VOLUME_MASSES[resolved], seed), (False, True))
-        table[:1, resolved] = np.mean(list(pair), axis=0)
+    table[1:], table[:1, resolved] = np.mean(curves[:2], axis=0), np.mean(curves[2:], axis=0)
     cells = box.cell * np.array([0.5, 1, 2, 4])
     return {"cell": cells, "log10_Mmin": VOLUME_MASSES, "Q_mass": VOLUME_Q, "Q_volume": table}

@@ -1,11 +1,14 @@
 """From a campaign's training points to the emulator's networks."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy.stats import qmc
 
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
 from eor_gp.base.progress import progress
+from eor_gp.base.storage import once
 from eor_gp.reionization import emulator_model as model
 from eor_gp.reionization.emulator_range import PARAMETERS
 from eor_gp.reionization.emulator_spectra import BINS
@@ -38,8 +41,8 @@ def _lessons(design: Design, count: int, seed: int) -> Table:
     return {name: np.interp(u, (0, 1), both) for (name, both), u in zip(ranges.items(), unit, strict=True)}
 
 
-def fit_networks(design: Design, table: Table, effort: float, seed: int) -> dict[str, Array]:
-    """The arrays of the three networks. Time grows about as `effort`."""
+def fit_networks(design: Design, table: Table, effort: float, seed: int, parts: Path) -> dict[str, Array]:
+    """The arrays of the three networks. Each is kept in `parts` once it is fitted. Time grows about as `effort`."""
     inputs, Q_HI, fcoll = inputs_of(table, design), table["Q_HI"], np.maximum(table["fcoll"], 1e-300)
     epochs = np.arange(len(Q_HI)) % design.sources == 0
     common, patchy = fcoll > LEAST_COLLAPSED, (Q_HI > 0) & (Q_HI < 1 - LEAST_IONIZED)
@@ -55,18 +58,24 @@ def fit_networks(design: Design, table: Table, effort: float, seed: int) -> dict
         name: str, rows: Mask, groups: list[Array], noise: Array, at: Array, *importance: Array
     ) -> model.Network:
         """Fit a process to each group of outputs, and one network to them all."""
-        columns, (width, steps), parts = model.NETWORKS[name], _SIZES[name], []
+        columns, (width, steps) = model.NETWORKS[name], _SIZES[name]
         known, task, at = inputs[rows, :columns], table["task"][rows], at[:, :columns]
-        with progress(f"Fitting Gaussian processes ({name})", len(groups)) as report:
-            for group in groups:
-                parts.append(SparseProcess(known, group, noise[rows], task, effort, seed)(at))
-                report(len(parts))
-        by_row, by_column = importance or (np.ones(len(at)), np.ones(1))
-        with progress(f"Distilling them ({name})") as report:
-            steps = int(300 + steps * effort)
-            network = distil(at, np.hstack(parts), (by_row, by_column), width, steps, seed, report)
-        arrays.update(network.arrays(name))
-        return network
+
+        def fitted() -> dict[str, Array]:
+            smooth = []
+            with progress(f"Fitting Gaussian processes ({name})", len(groups)) as report:
+                for group in groups:
+                    smooth.append(SparseProcess(known, group, noise[rows], task, effort, seed)(at))
+                    report(len(smooth))
+            by_row, by_column = importance or (np.ones(len(at)), np.ones(1))
+            with progress(f"Distilling them ({name})") as report:
+                length = int(300 + steps * effort)
+                return distil(at, np.hstack(smooth), (by_row, by_column), width, length, seed, report).arrays(
+                    name
+                )
+
+        arrays.update(once(parts / f"{name}.npz", fitted))
+        return model.Network.stored(arrays, name)
 
     matter = model.encode_matter(inputs[epochs], table["matter"][epochs])
     amplitude, rarity = inputs[:, [model.AMPLITUDE]], model.rarity(inputs)

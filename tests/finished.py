@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from eor_gp.commands.compare import finish
+from eor_gp.commands.batch import finish
 from eor_gp.inference.fit import fit
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.reconstruction import model_run

@@ -13,6 +13,7 @@ import pytest
 from eor_gp import InputError
 from eor_gp.base import storage
 from eor_gp.base.executors import open_executor
+from eor_gp.base.folders import claimed
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
@@ -40,16 +41,16 @@ def test_a_later_format_is_refused(tmp_path):
 
 
 def test_a_folder_serves_one_job(tmp_path):
-    with storage.claimed(tmp_path, {"seed": 0}):
+    with claimed(tmp_path, {"seed": 0}):
         pass  # a start that failed
-    with storage.claimed(tmp_path, {"seed": 1}):
+    with claimed(tmp_path, {"seed": 1}):
         (tmp_path / "result").write_text("1")
-        with pytest.raises(InputError, match="in use"), storage.claimed(tmp_path, {"seed": 1}):
+        with pytest.raises(InputError, match="in use"), claimed(tmp_path, {"seed": 1}):
             pass
-    with pytest.raises(InputError, match="differs in: seed"), storage.claimed(tmp_path, {"seed": 2}):
+    with pytest.raises(InputError, match="differs in: seed"), claimed(tmp_path, {"seed": 2}):
         pass
     (tmp_path / "job.json").unlink()
-    with pytest.raises(InputError, match="other files"), storage.claimed(tmp_path, {"seed": 1}):
+    with pytest.raises(InputError, match="other files"), claimed(tmp_path, {"seed": 1}):
         pass
 
 

@@ -12,8 +12,8 @@ import eor_gp
 from eor_gp import InputError
 from eor_gp.base.storage import read_json
 from eor_gp.commands import check_entries
+from eor_gp.commands.batch import finish
 from eor_gp.commands.check import CHECKS
-from eor_gp.commands.compare import finish
 from eor_gp.figures.checks import FIGURES
 from eor_gp.figures.checks_tables import format_checks
 from eor_gp.inference.finished import read_fit

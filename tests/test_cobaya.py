@@ -81,3 +81,9 @@ def test_an_impossible_point_is_rejected():
 def test_a_wrong_set_up_stops_before_sampling(options, params, words):
     with pytest.raises(LoggedError, match=words):
         model({"eor_gp.adapters.cobaya.eor_tau": options}, **params)
+
+
+def test_a_likelihood_that_is_listed_twice_is_refused():
+    kind = "eor_gp.adapters.cobaya.eor_qhii"
+    with pytest.raises(LoggedError, match="eor_qhii is listed 2 times"):
+        model({name: {"class": kind, "dataset": name} for name in ("qhii_paper", "qhii_modern")})

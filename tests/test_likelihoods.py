@@ -147,7 +147,7 @@ def test_written_mocks_are_fitted_as_the_mocks_were(tmp_path, noise):
         ({"hours": 0}, "positive"),
         ({"foreground_terms": 2.5}, "whole number"),
         ({"fiducial": {"z_re": 7}}, "Did you mean 'z_reio'"),
-        ({"fiducial": {"z_reio": -3}}, "defined from 0"),
+        ({"fiducial": {"z_reio": -3}}, "must lie between 0"),
     ],
 )
 def test_wrong_saras_options_are_refused(options, words):

@@ -63,7 +63,7 @@ def test_a_scale_multiplies_and_minus_one_point_zero_is_a_bound(tmp_path):
         ("data.parameters['C_HII'] = [5, 1, 10,", "must fit on one line"),
         ("data.parameters[\u2018C_HII\u2019] = [5, 1, 10, 1, 1, 'cosmo']", "invalid character"),
         ("data.parameters['C_HII'] = [50, 1, 10, 1, 1, 'cosmo']", "starts at 50"),
-        ("data.parameters['C_HII'] = [5, -3, 10, 1, 1, 'cosmo']", "defined from 0 to 1000, not at -3"),
+        ("data.parameters['C_HII'] = [5, -3, 10, 1, 1, 'cosmo']", "must lie between 0 and 1000, not -3"),
         ("data.parameters['C_HII'] = [5, 1, 10, 1, 1, 'nuisance']", "must be 'cosmo'"),
         ("data.parameters['C_HII'] = ['5', 1, 10, 1, 1, 'cosmo']", "five numbers"),
         ("data.parameters['C_H2'] = [5, 1, 10, 1, 1, 'cosmo']", "Did you mean 'C_HII'"),
@@ -86,12 +86,21 @@ def test_a_scale_multiplies_and_minus_one_point_zero_is_a_bound(tmp_path):
         ("eor_qhii['dataset'] = 'qhii_modern'", "eor_x.option = value"),
         ("eor_qhii.fiducial = {'C_HII': 1}", "fits no mock"),
         ("data.parameters['h'] = [0.74, 0, 1, 0, 1, 'nuisance']", "must be 'cosmo'"),
-        ("data.parameters['H0'] = [0.7, 0, 1, 0.01, 1, 'cosmo']", "defined from 20 to 200"),
-        ("data.cosmo_arguments['omega_b'] = 2.237", "not at 2.237"),
-        ("data.cosmo_arguments['C_HII'] = -2", "not at -2"),
+        ("data.parameters['H0'] = [0.7, 0, 1, 0.01, 1, 'cosmo']", "must lie between 20 and 200"),
+        ("data.cosmo_arguments['omega_b'] = 2.237", "not 2.237"),
+        ("data.cosmo_arguments['C_HII'] = -2", "not -2"),
         ("data.cosmo_arguments['M_tot'] = 0.06", "needs N_ncdm"),
         ("data.cosmo_arguments['N_ncdm'] = 1", "needs a mass"),
         ("data.cosmo_arguments['w0_fld'] = -0.9", "needs Omega_Lambda"),
+        ("eor-qhii.dataset = 'qhii_modern'", "eor_x.option = value"),
+        ("qhii.dataset = 'qhii_modern'", "Did you mean 'eor_qhii'"),
+        ("cosmo_arguments['h'] = 0.7", "'data.' in front"),
+        ("parameters['C_HII'] = [5, 1, 10, 1, 1, 'cosmo']", "'data.' in front"),
+        ("data.reio_weighting = 'equal'", "Write data.cosmo_arguments['reio_weighting']"),
+        ("data.cosmo_arguments['YHe'] = 0,245", "Decimals take a point"),
+        ("data.cosmo_arguments['reio_model'] += 1", "cannot add 1 to 'gp'"),
+        ("data.parameters['Omega_Lambda'] = [0.7, 0, 1, 0.01, 1, 'cosmo']", "MontePython turns into others"),
+        ("data.parameters['M_tot_NH'] = [0.1, 0.06, 1, 0.01, 1, 'cosmo']", "MontePython turns into others"),
         ("data.N = 9**9**9", "range"),
         ("data.N = [0] * 10**12", "simple arithmetic"),
     ],
@@ -118,6 +127,28 @@ def test_a_wrong_list_of_likelihoods_is_named(tmp_path, old, new, words):
         Posterior(read(tmp_path, CLEAN.replace(old, new)))
 
 
+@pytest.mark.parametrize(
+    ("prior", "words"),
+    [("'omega_b': [2.237, 0.015]", "physical units"), ("'H0': [73, 1]", "does not vary")],
+)
+def test_a_prior_that_is_scaled_or_idle_is_refused(tmp_path, prior, words):
+    text = CLEAN + "data.parameters['omega_b'] = [2.237, None, None, 0.015, 0.01, 'cosmo']\n"
+    text += f"data.experiments += ['eor_prior']\neor_prior.gaussian = {{{prior}}}"
+    with pytest.raises(InputError, match=f"line 8: .*{words}"):
+        Posterior(read(tmp_path, text))
+
+
+def test_a_setting_can_be_added_to(tmp_path):
+    text = CLEAN + "data.cosmo_arguments['N_ur'] = 2.5\ndata.cosmo_arguments['N_ur'] += 1"
+    assert read(tmp_path, text).settings["N_ur"] == 3.5
+
+
+def test_an_output_folder_does_not_hide_the_shipped_run_of_its_name(tmp_path, monkeypatch):
+    (tmp_path / "saras").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert "eor_saras" in read_param("saras").likelihoods
+
+
 def test_nothing_is_executed(tmp_path):
     with pytest.raises(InputError, match="line 6"):
         read(tmp_path, CLEAN + f"data.N = open({str(tmp_path / 'trace')!r}, 'w')")
@@ -136,6 +167,9 @@ def test_files_are_found_beside_the_param_not_in_the_working_directory(tmp_path,
     monkeypatch.chdir(tmp_path)
     posterior = Posterior(read(folder, CLEAN + "eor_qhii.dataset = 'q é.csv'"))
     assert posterior.likelihoods["eor_qhii"].data.value.tolist() == [0.5]
+    (folder / "q é.csv").unlink()
+    with pytest.raises(InputError, match=r"mes données/q é\.csv: no such file"):
+        Posterior(read_param(folder / "x.param"))
 
 
 NUMBERS = st.floats(-1e6, 1e6)

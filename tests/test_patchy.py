@@ -117,7 +117,7 @@ def test_a_batch_is_its_samples_and_one_outside_the_emulator_is_rejected(central
 
 
 def test_bounds_that_the_emulator_would_cut_are_refused_unless_the_cmb_holds_them():
-    with pytest.raises(InputError, match="'H0' is defined from 60 to 80, not at 50"):
+    with pytest.raises(InputError, match="'H0' must lie between 60 and 80, not 50"):
         Posterior(Run((Parameter("H0", 67.8, 50, 100, 0.5),), {}, {"eor_ska": {}}))
     cmb = NEEDS | Needs(l_max=100)
     assert Theory({}, ["H0"], cmb).parameters["H0"].domain == (-np.inf, np.inf)

@@ -4,12 +4,13 @@ from scipy import stats
 
 from eor_gp import InputError, Posterior
 from eor_gp.inference import sampler
+from eor_gp.inference.box import Box
 from eor_gp.inference.conditioning import Conditioned
 from eor_gp.inference.convergence import autocorrelation_times, halves_agree
 from eor_gp.inference.fit import fit
 from eor_gp.inference.optimize import maximize
 from eor_gp.inference.reconstruction import uv_curve_run
-from eor_gp.inference.sampler import Box, sample
+from eor_gp.inference.sampler import sample
 from eor_gp.reionization.ionization import grid_interpolator
 
 
@@ -149,3 +150,12 @@ def test_the_change_of_variables_has_the_jacobian_that_it_claims():
     moved, jacobian = target.points(point + np.vstack([np.zeros(point.size), 1e-7 * np.eye(point.size)]))
     assert jacobian[0] < -0.1
     assert np.linalg.slogdet((moved[1:] - moved[0]) / 1e-7)[1] == pytest.approx(jacobian[0], abs=1e-4)
+    np.testing.assert_allclose(target.variables(moved[:1]), point, atol=1e-9)
+
+
+def test_a_checkpoint_of_another_posterior_is_not_continued(tmp_path):
+    options = {"seed": 0, "max_steps": 10, "checkpoint": tmp_path / "c.npz"}
+    first = sample(banana, box([0, 0], 1), **options)
+    with pytest.raises(InputError, match=r"c\.npz was sampled with other data"):
+        sample(lambda x: banana(x) + 0.3 * x[:, 0], box([0, 0], 1), **options)
+    np.testing.assert_array_equal(sample(banana, box([0, 0], 1), **options).points, first.points)

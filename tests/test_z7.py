@@ -279,10 +279,10 @@ def test_wrong_options_are_refused(options, message):
     [
         (
             lambda run: run.with_parameter("h", upper=0.9),
-            "line 12: 'h' is defined from 0.6 to 0.8, not at 0.9",
+            "line 12: 'h' must lie between 0.6 and 0.8, not 0.9",
         ),
-        (lambda run: run.with_parameter("n_s", start=1.1), "'n_s' is defined from 0.9 to 1"),
-        (lambda run: run.with_parameter("log10_Mmin", lower=6), "'log10_Mmin' is defined from 7 to 12"),
+        (lambda run: run.with_parameter("n_s", start=1.1), "'n_s' must lie between 0.9 and 1"),
+        (lambda run: run.with_parameter("log10_Mmin", lower=6), "'log10_Mmin' must lie between 7 and 12"),
         (lambda run: adding(run, Parameter("Omega_k", 0.01)), "cannot follow 'Omega_k'"),
         (lambda run: adding(run, Parameter("N_ur", 3, 2, 4, 0.1)), "cannot follow 'N_ur'"),
         (lambda run: replace(run, settings={"N_ncdm": 1, "m_ncdm": 0.3}), "cannot follow 'N_ncdm'"),
@@ -302,3 +302,15 @@ def test_an_emulated_mock_takes_any_names_and_a_history():
     )
     found = Posterior(Run(parameters, {}, {"eor_z7": {"mock": "emulator"}}))
     assert found([70, 7.2]) == pytest.approx(0, abs=1e-9) and found([70, 7.3]) < -1
+
+
+def test_a_written_mock_keeps_the_covariance_of_its_observing_time(tmp_path):
+    run = read_param("z7").with_options("eor_z7", error="ska", hours=100.0, mock="emulator")
+    eor_gp.mock(run, tmp_path)
+    assert read_param(tmp_path / "mock.param").likelihoods["eor_z7"]["hours"] == 100
+    made, read = (
+        Posterior(each).likelihoods["eor_z7"] for each in (run, read_param(tmp_path / "mock.param"))
+    )
+    np.testing.assert_allclose(
+        read.covariance_matrix.diagonal(6), made.covariance_matrix.diagonal(6), rtol=0.05
+    )

@@ -1,5 +1,6 @@
 """The pipeline as a Cobaya theory, `eor_class`, and a Cobaya class for each likelihood of the pack."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import MISSING, fields
 from functools import cache
@@ -16,7 +17,7 @@ from eor_gp.base.errors import InputError
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Parameter, Run
 from eor_gp.likelihoods.registry import build_likelihood, find_likelihood
-from eor_gp.theory.names import MODEL_PARAMETERS
+from eor_gp.theory.choice import MODEL_PARAMETERS
 from eor_gp.theory.pipeline import Prediction
 
 from . import classy
@@ -83,6 +84,11 @@ class eor_class(CobayaClass):
                 lower, upper = bounds.get(name, (-np.inf, np.inf))
                 yield Parameter(self.translate_param(name), float(central[name]), lower, upper, step, role)
 
+        for name, count in Counter(each.pack_name for each in pack).items():
+            if count > 1:
+                raise InputError(
+                    f"{name} is listed {count} times. Put its data in one table, and list it once."
+                )
         nuisance = dict.fromkeys(name for each in pack for name in each.input_params)
         derived = [Parameter(self.translate_param(name), role="derived") for name in self.output_params]
         parameters = (*described(self.input_params, "cosmo"), *described(nuisance, "nuisance"), *derived)

@@ -18,3 +18,8 @@ def columns(values: Values, names: Sequence[str]) -> Array:
     for index, column in enumerate(chosen):
         table[:, index] = column
     return table
+
+
+def evenly_spaced(weights: Array, count: int) -> NDArray[np.intp]:
+    """`count` rows that divide the total weight evenly, and so weigh the same."""
+    return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count * weights.sum())

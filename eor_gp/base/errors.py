@@ -19,3 +19,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if close:
         return f"Did you mean {spellings[close[0]]!r}?"
     return f"Choose from: {', '.join(sorted(spellings.values()))}."
+
+
+def require_within(what: str, value: float, low: float, high: float, *, name: str | None = None) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{what} must lie between {low:g} and {high:g}, not {value:g}.", name=name)

@@ -1,6 +1,7 @@
 """Where parallel work runs: in this process, in local processes, or on MPI ranks."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -43,19 +44,26 @@ def _watch(parent: int) -> None:
 
 @contextmanager
 def open_executor(workers: int | None = None, *, mpi: bool = False) -> Iterator[Executor]:
-    """An executor on `workers` local processes (by default one a core), or on the job's MPI ranks."""
+    """An executor on `workers` local processes (by default one a core), or on the job's MPI ranks.
+
+    Only the first rank enters the block. The others work for it, and exit when it is done.
+    """
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
     if mpi:
         try:
-            from mpi4py.futures import MPIPoolExecutor
+            from mpi4py.futures import MPICommExecutor
         except ImportError as error:
             raise InputError("MPI needs mpi4py: pip install 'eor-gp[mpi]'.") from error
-        ranks = MPIPoolExecutor(workers, initializer=_one_thread)
-        try:
-            yield ranks
-        finally:
-            ranks.shutdown(cancel_futures=True)
+        job: Any = MPICommExecutor(initializer=_one_thread)
+        with job as ranks:
+            if ranks is not None:
+                try:
+                    yield ranks
+                finally:
+                    ranks.shutdown(cancel_futures=True)
+                return
+        sys.exit()
     elif (workers := workers or available_cores()) == 1:
         yield InlineExecutor()
     else:

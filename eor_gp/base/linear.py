@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from .arrays import Array
-from .errors import InputError
+from .errors import InputError, require_within
+from .kernels import kernel
 
 CRITICAL_DENSITY = 2.7755e11  # h^2 Msun / Mpc^3
 TOP_HAT_CUT = 10.9041  # kR of the window's third zero, where SCRIPT ends the variance integral
@@ -22,11 +22,6 @@ LIMITS = {
     "n_s": (0.5, 1.5),
     "w0": (-3.0, 0.0),
 }
-
-
-def require_within(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value:g}.")
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class LinearCosmology:
             raise InputError(f"Omega_b ({self.Omega_b:g}) must be less than Omega_m ({self.Omega_m:g}).")
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def _growth_slopes(f: float, g: float, u: float, dark: float, w0: float) -> tuple[float, float, float]:
     """d/dln a of f = D'/D, g = -D_2/D^2 and u = -D_2'/D^2, where `dark` is rho_DE / rho_m."""
     matter = 1.0 / (1.0 + dark)
@@ -56,7 +51,7 @@ def _growth_slopes(f: float, g: float, u: float, dark: float, w0: float) -> tupl
     return 1.5 * matter - f * (f + drag), u - 2.0 * f * g, 1.5 * matter * (1.0 + g) - u * (drag + 2.0 * f)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def growth(z: float, Omega_m: float, w0: float) -> tuple[float, float]:
     """D(z) with D(0) = 1, and the second-order ratio -D_2/D^2 (3/7 for matter alone). No radiation."""
     early, lead, ln_a = 8.0, 2.0, -math.log1p(z)
@@ -83,7 +78,7 @@ def growth(z: float, Omega_m: float, w0: float) -> tuple[float, float]:
     return math.exp(-ln_growth), second
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def eisenstein_hu(k: Array, Omega_m: float, Omega_b: float, h: float) -> Array:
     """The transfer function without wiggles at k in h/Mpc: Eisenstein & Hu (1998), Eqs. 26-31."""
     omega_m, baryons = Omega_m * h * h, Omega_b / Omega_m
@@ -98,7 +93,7 @@ def eisenstein_hu(k: Array, Omega_m: float, Omega_b: float, h: float) -> Array:
     return transfer
 
 
-@njit(cache=True)
+@kernel()
 def lagrangian_radius(mass: Any, Omega_m: float, h: float) -> Any:
     """Radius in Mpc/h of the sphere that holds `mass`, in Msun, at mean density."""
     return np.cbrt(mass * h / (4.0 / 3.0 * math.pi * CRITICAL_DENSITY * Omega_m))

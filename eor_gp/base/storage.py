@@ -5,25 +5,26 @@ import json
 import os
 import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from .errors import InputError
 
 FORMAT = 1
+Arrays = dict[str, Any]
+PARTIAL = ".partial-"  # begins the name of a file that is still being written
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    scratch = path.parent / f"{PARTIAL}{uuid.uuid4().hex}{path.suffix}"
     try:
         yield scratch
         scratch.replace(path)
@@ -83,7 +84,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any], provenance: Mapping[str,
         np.savez(file, provenance=to_json(stamped(provenance)), allow_pickle=False, **arrays)
 
 
-def read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
     """The arrays and the provenance that `write_arrays` stored."""
     try:
         with np.load(path, allow_pickle=False) as file:
@@ -92,6 +93,13 @@ def read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not an array file of eor-gp, or damaged ({error}).") from error
     return arrays, _readable(provenance, path)
+
+
+def once(path: Path, compute: Callable[[], Arrays]) -> Arrays:
+    """The arrays in `path`, which are computed only if an earlier attempt did not get that far."""
+    if not path.exists():
+        write_arrays(path, compute(), {})
+    return read_arrays(path)[0]
 
 
 def digest(content: Any) -> str:
@@ -108,40 +116,7 @@ def contents_named(value: Any) -> Any:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() if files else value
 
 
-def cache_folder() -> Path:
-    """Where results that can be recomputed are kept: $EOR_GP_CACHE, or eor-gp in the user's cache."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("EOR_GP_CACHE") or home / "eor-gp")
-
-
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
     """The keys at which a description read from JSON differs from one that might be written."""
     wanted = json.loads(to_json(wanted))
     return sorted(key for key in {*stored, *wanted} if stored.get(key) != wanted.get(key))
-
-
-@contextmanager
-def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
-    """Hold `folder` for the job that `identity` describes, which may resume there; refuse any other job.
-
-    A folder in which nothing was ever finished is free again, so a failed start does not spoil the retry.
-    """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. The output must be a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    record = folder / "job.json"
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder} is in use by another eor-gp process.") from None
-    with lock:
-        if any(entry != record and not entry.name.startswith(".") for entry in folder.iterdir()):
-            if not record.exists():
-                raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
-            if changed := differences(read_json(record)["job"], identity):
-                raise InputError(
-                    f"{folder} holds a different run (it differs in: {', '.join(changed)}). "
-                    "Choose another folder, or delete this one."
-                )
-        write_json(record, {"job": identity})
-        yield

@@ -4,8 +4,26 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+
+from eor_gp.base.errors import InputError
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Refuse an option that is given twice, since all but its last value would be dropped."""
+        name, command, rest = super().resolve_command(ctx, args)
+        words = [word.partition("=")[0] for word in rest]
+        for option in command.params if command else ():
+            if not option.multiple and sum(word in option.opts for word in words if word.startswith("-")) > 1:
+                raise InputError(
+                    f"{option.opts[-1]} is given more than once, but {name} takes one value of it."
+                )
+        return name, command, rest
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Gaussian-process reionization histories for CLASS, MontePython and Cobaya.",
     add_completion=False,
     no_args_is_help=True,

@@ -97,7 +97,11 @@ def mock(
     seed: Seed = 0,
 ) -> None:
     """Write the mock data that a .param file would fit."""
-    for name, file in eor_gp.mock(param, output, noise=noise, seed=seed).items():
+    from eor_gp.base.kernels import interpreted
+
+    with interpreted():
+        files = eor_gp.mock(param, output, noise=noise, seed=seed)
+    for name, file in files.items():
         print(f"{name}: {file}")
     print(f"{output / 'mock.param'} fits them.")
 
@@ -127,9 +131,11 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Give tau, z_reio and the CMB spectra of a tabulated history."""
+    from eor_gp.base.kernels import interpreted
     from eor_gp.base.storage import to_json
 
-    result = eor_gp.history(file, quantity, output=output, cosmology=dict(map(_setting, settings or ())))
+    with interpreted():
+        result = eor_gp.history(file, quantity, output=output, cosmology=dict(map(_setting, settings or ())))
     numbers = [
         (name, f"{value:.5g}")
         for name, value in result.items()

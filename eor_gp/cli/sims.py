@@ -80,6 +80,11 @@ def simulate(
     threads: Annotated[int | None, Option(help="Default: one a core.")] = None,
 ) -> None:
     """Simulate patchy reionization in a box, from a seed to spectra."""
+    if omega_b is not None and 0.018 < omega_b < 0.026:
+        raise InputError(
+            f"--omega-b {omega_b:g} looks like Omega_b h^2. Here --omega-b and --omega-m have no h^2, "
+            "as in 0.0482 and 0.308."
+        )
     summary = eor_gp.simulate(
         output,
         zeta=_numbers("--zeta", zeta),
@@ -110,12 +115,14 @@ def emulate(
     json: Json = False,
 ) -> None:
     """Predict the simulation's average spectra, with the emulator's errors."""
+    from eor_gp.base.kernels import interpreted
     from eor_gp.base.storage import to_json
 
-    result = eor_gp.emulate(
-        **given(emulator=emulator, zeta=zeta, Q_HI=q_hi, log10_Mmin=log10_mmin, z=z),
-        **given(Omega_m=omega_m, Omega_b=omega_b, h=h, sigma8=sigma8, n_s=n_s, w0=w0),
-    )
+    with interpreted():
+        result = eor_gp.emulate(
+            **given(emulator=emulator, zeta=zeta, Q_HI=q_hi, log10_Mmin=log10_mmin, z=z),
+            **given(Omega_m=omega_m, Omega_b=omega_b, h=h, sigma8=sigma8, n_s=n_s, w0=w0),
+        )
     print(to_json(result) if json else _observables(result))
 
 

@@ -1,25 +1,58 @@
 """Several runs at once, each in a folder of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from eor_gp.base.errors import InputError
 from eor_gp.base.executors import open_executor
+from eor_gp.base.tasks import gather
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.outputs import write_fit
+from eor_gp.inference.reconstruction import Choices
 from eor_gp.inference.run import Run
-from eor_gp.inference.tasks import gather
+from eor_gp.likelihoods.measurements import load_qhii, load_tau
 
 from .run import fitted
 
+MAX_RUNS = 100
+Reproduced = tuple[
+    dict[str, Fit], str, dict[str, Any]
+]  # a paper's runs, its table, and entries of the summary
 
-def _fit(run: Run, folder: Path, seed: int) -> Fit:
-    with fitted(run, folder, seed=seed) as result:
+
+def several(option: Any) -> list[Any]:
+    """One value or many, as a list without repeats."""
+    many = isinstance(option, Iterable) and not isinstance(option, str)
+    return list(dict.fromkeys(option if many else [option]))
+
+
+def check_data(choices: Choices) -> None:
+    """Refuse wrong data before the first of many runs starts."""
+    given = [
+        load(str(source))
+        for load, source in ((load_qhii, choices.qhii), (load_tau, choices.tau))
+        if str(source).lower() != "none"
+    ]
+    if not given:
+        raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
+
+
+def _fit(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
+    with fitted(run, folder, **sampling) as result:
         write_fit(result, folder)
+    return result
+
+
+def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
+    """Sample to convergence in `folder`, or resume there. `sampling` holds seed, ess and max_steps."""
+    if not (result := _fit(run, folder, sampling)).converged:
+        raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
     return result
 
 
 def fit_all(runs: Mapping[str, Run], folder: Path, *, seed: int, workers: int | None) -> dict[str, Fit]:
     """Sample or resume each run in `folder`/its name. Results do not depend on the number of workers."""
-    jobs = [(run, folder / name, seed) for name, run in runs.items()]
+    jobs = [(run, folder / name, {"seed": seed}) for name, run in runs.items()]
     with open_executor(workers) as executor:
         return dict(zip(runs, gather(executor, f"Sampling {len(runs)} runs", _fit, jobs), strict=True))

@@ -9,12 +9,13 @@ import numpy as np
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import open_executor
-from eor_gp.base.storage import claimed, write_json
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import write_json
+from eor_gp.base.tasks import gather
 from eor_gp.figures.checks_compare import draw_photon_budget
 from eor_gp.inference.fit import ESS, MAX_STEPS, statistics
 from eor_gp.inference.predictive import DRAWS, predictive_check
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
-from eor_gp.inference.tasks import gather
 from eor_gp.inference.tau import TauSamples
 from eor_gp.likelihoods.emissivity import Emissivity
 from eor_gp.likelihoods.measurements import load_emissivity, load_uv
@@ -22,8 +23,7 @@ from eor_gp.likelihoods.measurements_sources import match_name
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 from eor_gp.reionization.models import MODELS, Galaxies
 
-from .check import several
-from .compare import MAX_RUNS, check_data, finish
+from .batch import MAX_RUNS, check_data, finish, several
 
 TRUNCATIONS = (-17.0, -15.0, -13.0, -11.0)
 REDSHIFTS = (6.0, 8.0, 10.0)

@@ -3,9 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from eor_gp.base.errors import require_within
 from eor_gp.base.executors import available_cores, open_executor
-from eor_gp.base.linear import LinearCosmology, require_within
-from eor_gp.base.storage import claimed, write_arrays
+from eor_gp.base.folders import claimed
+from eor_gp.base.linear import LinearCosmology
+from eor_gp.base.storage import write_arrays
 from eor_gp.reionization.emulator_range import Ranges
 from eor_gp.reionization.emulator_tables import MOCK_FILE, VOLUME_FILE
 from eor_gp.sims import tables
@@ -70,7 +72,7 @@ def tabulate(
 ) -> Path:
     """Simulate volume_weighting.npz and z7_mock.npz into `output`, in cells of the paper's width.
 
-    A file that is already there is kept.
+    Calling again resumes, and keeps a file that is already there.
     """
     grid, folder = Box(Box().cell * cells, cells, 2 * cells), Path(output)
     require_within("The number of realizations", realizations, 2, MAX_COSMOLOGIES)
@@ -78,10 +80,12 @@ def tabulate(
     workers = _workers(workers, mpi, grid, realizations)
     job = {"command": "tabulate", "box": asdict(grid), "seed": seed, "realizations": realizations}
     model = {"z": tables.Z, **asdict(LinearCosmology())}
-    with open_executor(workers, mpi=mpi) as executor, claimed(folder, job):
+    with open_executor(workers, mpi=mpi) as executor, claimed(folder, job) as parts:
         if not (path := folder / VOLUME_FILE).exists():
-            write_arrays(path, tables.volume_weighting(grid, seed, executor), job | {"model": model})
+            write_arrays(path, tables.volume_weighting(grid, seed, executor, parts), job | {"model": model})
         if not (path := folder / MOCK_FILE).exists():
             fiducial = model | {"log10_Mmin": tables.LOG10_MMIN}
-            write_arrays(path, tables.mock(grid, realizations, seed, executor), job | {"model": fiducial})
+            write_arrays(
+                path, tables.mock(grid, realizations, seed, executor, parts), job | {"model": fiducial}
+            )
     return folder

@@ -9,14 +9,16 @@ from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.executors import open_executor
+from eor_gp.base.folders import claimed
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import claimed, digest, read_json, stamped, to_json, write_json
+from eor_gp.base.storage import digest, read_json, stamped, to_json, write_json
+from eor_gp.base.tasks import quietly
 from eor_gp.figures.checks import FIGURES
 from eor_gp.inference.finished import read_fit
-from eor_gp.inference.tasks import quietly
 from eor_gp.likelihoods.measurements import load_tau, tau_keys
 
 from . import check_entries as entries
+from .batch import several
 from .check_entries import Entry
 
 CHECKS = ("predictive", "influence", "prior", "profile", "tension", "evidence")
@@ -25,12 +27,6 @@ _IN_WORKERS = {
     "profile": entries.profile_entry,
     "prior": entries.prior_entry,
 }
-
-
-def several(option: Any) -> list[Any]:
-    """One value or many, as a list without repeats."""
-    many = isinstance(option, Iterable) and not isinstance(option, str)
-    return list(dict.fromkeys(option if many else [option]))
 
 
 def _attempt(make: Callable[..., Entry], *arguments: Any) -> Entry:

@@ -9,50 +9,28 @@ from typing import Any
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import InlineExecutor, open_executor
-from eor_gp.base.storage import claimed, digest, write_json
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import digest, write_json
+from eor_gp.base.tasks import gather
 from eor_gp.figures.checks_compare import draw_comparison, draw_error_budget
 from eor_gp.inference.error_budget import AXES, PUBLISHED, error_budget
-from eor_gp.inference.fit import ESS, MAX_STEPS, Fit
-from eor_gp.inference.outputs import write_fit
+from eor_gp.inference.fit import ESS, MAX_STEPS
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
-from eor_gp.inference.run import Run
-from eor_gp.inference.tasks import gather
 from eor_gp.inference.tau import TauSamples
-from eor_gp.likelihoods.measurements import load_qhii, load_tau, load_uv
+from eor_gp.likelihoods.measurements import load_uv
 from eor_gp.likelihoods.measurements_sources import match_name
 from eor_gp.reionization.models import MODELS, Galaxies
-from eor_gp.theory.names import WEIGHTINGS
+from eor_gp.theory.choice import WEIGHTINGS
 
-from .check import required, run_checks, several
-from .run import fitted
+from .batch import MAX_RUNS, check_data, finish, several
+from .check import required, run_checks
 
-MAX_RUNS = 100
 ALTERNATIVES = {
     "model": tuple(MODELS),
     "weighting": WEIGHTINGS,
     "uv": ("uv17_a", "uv_harikane23", "uv_finkelstein24"),  # Hubble alone, and other JWST analyses
 }
 Names = Iterable[str | Path] | str | Path
-
-
-def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
-    """Sample to convergence in `folder`, or resume there. `sampling` holds seed, ess and max_steps."""
-    with fitted(run, folder, **sampling) as result:
-        write_fit(result, folder)
-    if not result.converged:
-        raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
-    return result
-
-
-def check_data(choices: Choices) -> None:
-    """Refuse wrong data before the first of many runs starts."""
-    given = [
-        load(str(source))
-        for load, source in ((load_qhii, choices.qhii), (load_tau, choices.tau))
-        if str(source).lower() != "none"
-    ]
-    if not given:
-        raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
 
 
 def _variants(base: Choices, asked: Mapping[str, list[Any]]) -> list[Choices]:

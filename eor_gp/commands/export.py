@@ -6,7 +6,8 @@ from textwrap import wrap
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.storage import claimed, read_json, write_text
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import read_json, write_text
 from eor_gp.figures.checks_latex import latex_table
 from eor_gp.figures.tables import interval
 from eor_gp.inference.finished import read_fit

@@ -4,7 +4,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from eor_gp.base.storage import claimed, write_json
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import write_json
 from eor_gp.figures.ska import draw_ska_power
 from eor_gp.inference.fisher import fisher_forecast
 from eor_gp.inference.outputs import write_named_rows

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import claimed, write_json, write_text
 from eor_gp.figures.history import draw_global_signal, draw_ionized_fraction, draw_uv_density
 from eor_gp.figures.tables import aligned, interval
 from eor_gp.figures.triangle import draw_triangle
@@ -13,7 +11,7 @@ from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.param_file import read_param
 from eor_gp.inference.reconstruction import uv_curve_run
 
-from .batch import fit_all
+from .batch import Reproduced, fit_all
 
 COLUMNS = ("log10_fesc_xi", "C_HII", "tau_reio", "z_reio", "delta_z")
 # As printed: each value with the distances up and down to the ends of its 68% interval.
@@ -45,7 +43,7 @@ def _title(row: str) -> str:
     return f"UV17({uv.upper()}){_DATA[data]}{ending}"
 
 
-def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
+def draw(fits: Mapping[str, Fit], folder: Path) -> None:
     def pair(row: str) -> dict[str, Fit]:
         return {_title(f"{uv}_{row}"): fits[f"{uv}_{row}"] for uv in "ab"}
 
@@ -77,26 +75,19 @@ def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
         draw_triangle(mocks, ["log10_fesc_xi", "C_HII", "tau_reio"], folder / "section7")
 
 
-def reproduce(folder: Path, *, seed: int, workers: int | None) -> dict[str, Any]:
+def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
     runs = {f"{uv}_uv": uv_curve_run({"dataset": f"uv17_{uv}"}) for uv in "ab"}
     runs |= {row: read_param(f"gp_table1_{row}") for row in (*PAPER, CHECK)}
-    with claimed(folder, {"reproduce": "gp-table1", "seed": seed}):
-        fits = fit_all(runs, folder, seed=seed, workers=workers)
-        lines: list[tuple[str, ...]] = [("", "", *COLUMNS)]
-        rows = {}
-        for row in (*PAPER, CHECK):
-            fit = fits[row]
-            rows[row] = {
-                name: statistics(fit.samples[name], fit.weights) for name in COLUMNS if name in fit.samples
-            }
-            lines.append(
-                (_title(row), "here", *(interval(rows[row][n]) if n in rows[row] else "5" for n in COLUMNS))
-            )
-            lines += [("", "paper", *PAPER[row].split(", "))] if row in PAPER else []
-        table = f"{aligned(lines)}\n\n{_REMARKS}"
-        write_text(folder / "table.txt", table + "\n")
-        _draw(fits, folder)
-        converged, ess = all(fit.converged for fit in fits.values()), min(fit.ess for fit in fits.values())
-        summary = {"converged": converged, "ess": ess, "rows": rows, "table": table}
-        write_json(folder / "summary.json", summary)
-    return summary
+    fits = fit_all(runs, folder, seed=seed, workers=workers)
+    lines: list[tuple[str, ...]] = [("", "", *COLUMNS)]
+    rows = {}
+    for row in (*PAPER, CHECK):
+        fit = fits[row]
+        rows[row] = {
+            name: statistics(fit.samples[name], fit.weights) for name in COLUMNS if name in fit.samples
+        }
+        lines.append(
+            (_title(row), "here", *(interval(rows[row][n]) if n in rows[row] else "5" for n in COLUMNS))
+        )
+        lines += [("", "paper", *PAPER[row].split(", "))] if row in PAPER else []
+    return fits, f"{aligned(lines)}\n\n{_REMARKS}", {"rows": rows}

@@ -6,13 +6,14 @@ from typing import Any
 
 from eor_gp.base.executors import open_executor
 from eor_gp.base.progress import console, progress
-from eor_gp.base.storage import claimed, write_json, write_text
 from eor_gp.figures.ska import draw_ska_power
 from eor_gp.figures.tables import aligned, rounded
 from eor_gp.figures.triangle import draw_triangle
+from eor_gp.inference.fit import Fit
 from eor_gp.inference.outputs import write_fit
 from eor_gp.inference.param_file import read_param
 
+from .batch import Reproduced
 from .run import fitted
 
 COLUMNS = {"tanh": "tanh", "a": "UV17(A)", "b": "UV17(B)"}
@@ -47,27 +48,21 @@ def _lines(columns: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, ...]
         yield ("", "paper", *printed)
 
 
-def reproduce(folder: Path, *, seed: int, workers: int | None) -> dict[str, Any]:
+def draw(fits: Mapping[str, Fit], folder: Path) -> None:
+    pair = {f"Planck+SKA+Ly\N{GREEK SMALL LETTER ALPHA}+{COLUMNS[column]}": fits[column] for column in "ab"}
+    with progress("Drawing figures"):
+        draw_triangle(pair, [*PAPER][:8], folder / "fig5")
+        draw_ska_power(fits["a"].posterior, folder / "ska_power")
+
+
+def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
     fits, columns = {}, {}
-    with claimed(folder, {"reproduce": "gp-table2", "seed": seed}), open_executor(workers) as executor:
+    with open_executor(workers) as executor:
         for column, title in COLUMNS.items():
             console.print(f"Column {title}")
             with fitted(
                 read_param(f"gp_table2_{column}"), folder / column, seed=seed, executor=executor
             ) as fit:
-                summary = write_fit(fit, folder / column)
-            fits[column] = fit
+                fits[column], summary = fit, write_fit(fit, folder / column)
             columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
-        table = f"{aligned(_lines(columns))}\n\n{_REMARKS}"
-        write_text(folder / "table.txt", table + "\n")
-        with progress("Drawing figures"):
-            pair = {
-                f"Planck+SKA+Ly\N{GREEK SMALL LETTER ALPHA}+{COLUMNS[column]}": fits[column]
-                for column in "ab"
-            }
-            draw_triangle(pair, [*PAPER][:8], folder / "fig5")
-            draw_ska_power(fits["a"].posterior, folder / "ska_power")
-        converged, ess = all(fit.converged for fit in fits.values()), min(fit.ess for fit in fits.values())
-        summary = {"converged": converged, "ess": ess, "columns": columns, "table": table}
-        write_json(folder / "summary.json", summary)
-    return summary
+    return fits, f"{aligned(_lines(columns))}\n\n{_REMARKS}", {"columns": columns}

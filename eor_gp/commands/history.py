@@ -8,10 +8,11 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
+from eor_gp.base.folders import claimed
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import claimed, write_columns, write_json
-from eor_gp.inference.reconstruction import HISTORY_PARAMETERS
+from eor_gp.base.storage import write_columns, write_json
 from eor_gp.inference.run import Run
+from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import Tabulated
 from eor_gp.reionization.tabulated import tabulated_history, tail_scale
 from eor_gp.theory.pipeline import Prediction, Theory

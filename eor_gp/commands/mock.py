@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.storage import claimed, write_json, write_text
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import write_json, write_text
 from eor_gp.inference.param_file import format_param
 from eor_gp.inference.posterior import Posterior
 from eor_gp.likelihoods.base import Mockable
 
 from .run import Param, as_run
-
-_OF_MOCKS = ("mock", "fiducial", "drop", "m_trunc", "hours")  # options that the written data have absorbed
 
 
 def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0) -> dict[str, Path]:
@@ -33,7 +32,7 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
                     posterior.make_mock(name, np.random.default_rng([seed, *name.encode()]))
                 written = likelihood.write(folder)
                 options[name] = {
-                    key: value for key, value in options[name].items() if key not in _OF_MOCKS
+                    key: value for key, value in options[name].items() if key not in likelihood.absorbed
                 } | written
                 files[name] = folder / next(iter(written.values()))
         heading = "Fits the mocks beside it. mocks.json has the values at which they were made."

@@ -7,13 +7,20 @@ from typing import Any
 import numpy as np
 
 from eor_gp.adapters.host_chains import exact_sample, read_host_chain
+from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import InlineExecutor
-from eor_gp.base.storage import claimed, write_json
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import Arrays, digest, write_json
+from eor_gp.base.tasks import gather_stored
 from eor_gp.inference.checked_fit import CHECKS, error_statistics
 from eor_gp.inference.fit import statistics
 from eor_gp.inference.outputs import write_samples
-from eor_gp.inference.tasks import gather
+
+
+def _exact(source: Path, point: Array) -> Arrays:
+    loglike, values = exact_sample(source, point)
+    return {"loglike": loglike, "names": [*values], "values": [*values.values()]}
 
 
 def reweight(
@@ -26,7 +33,7 @@ def reweight(
 ) -> dict[str, Any]:
     """Give exact CLASS `samples` evenly spaced steps, and write them in `output` with their importance weights.
 
-    `chains` is MontePython's output folder or Cobaya's output root, and is only read.
+    `chains` is MontePython's output folder or Cobaya's output root, and is only read. Calling again resumes.
     """
     source, folder = Path(chains).resolve(), Path(output)
     if not (0 <= burn_in < 1 and samples >= 2):
@@ -38,18 +45,19 @@ def reweight(
         raise InputError(
             f"{source} has {len(chain.weights)} points after burn-in, and {samples} are asked for."
         )
-    marks = (np.arange(samples) + 0.5) / samples * chain.weights.sum()
-    rows = np.searchsorted(np.cumsum(chain.weights), marks)
-    with claimed(folder, {"command": "reweight", "chains": source, "samples": samples, "burn_in": burn_in}):
-        tasks = [(source, point) for point in chain.points[rows]]
-        found = gather(
-            executor or InlineExecutor(), f"Running exact CLASS on {samples} samples", exact_sample, tasks
-        )
-        exact = np.array([loglike for loglike, _ in found])
+    rows = evenly_spaced(chain.weights, samples)
+    job = {"command": "reweight", "chains": source, "samples": samples, "burn_in": burn_in}
+    with claimed(folder, job) as parts:
+        # Named by their points, since the chain may have grown since an earlier attempt.
+        files = [parts / f"{digest(point)}.npz" for point in chain.points[rows]]
+        jobs = {file: (source, point) for file, point in zip(files, chain.points[rows], strict=True)}
+        results = gather_stored(executor or InlineExecutor(), "Running exact CLASS", _exact, jobs)
+        found = [*map(dict(zip(jobs, results, strict=True)).__getitem__, files)]
+        exact, table = (np.array([each[key] for each in found]) for key in ("loglike", "values"))
         ln_weights = exact - chain.loglikes[rows]
         report, kept = error_statistics(ln_weights), np.isfinite(ln_weights)
         weights = np.exp(ln_weights[kept] - ln_weights[kept].max())
-        values = {name: np.array([each[name] for _, each in found])[kept] for name in found[0][1]}
+        values = dict(zip(found[0]["names"].tolist(), table[kept].T, strict=True))
         write_samples(folder / "chain", values, weights, exact[kept], chain.bounds, chain.bounds)
         summary = {
             "surrogate": report,

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from eor_gp.base.folders import claimed
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import claimed
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.checked_fit import checked_fit
 from eor_gp.inference.fit import ESS, MAX_STEPS, Fit

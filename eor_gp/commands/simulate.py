@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.errors import InputError, require_within, suggest
 from eor_gp.base.executors import available_cores
-from eor_gp.base.linear import LinearCosmology, LinearSpectrum, require_within
+from eor_gp.base.folders import claimed
+from eor_gp.base.linear import LinearCosmology, LinearSpectrum
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import atomic, claimed, write_json
+from eor_gp.base.storage import atomic, write_json
 from eor_gp.figures.simulation import draw_simulation
 from eor_gp.sims import cubes
 from eor_gp.sims.simulation import MIN_CELLS, REDSHIFTS, Box, Density, Realization, require_resolved

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from eor_gp.base.errors import InputError
-from eor_gp.base.linear import require_within
-from eor_gp.base.storage import claimed, write_arrays, write_json
+from eor_gp.base.errors import InputError, require_within
+from eor_gp.base.folders import claimed
+from eor_gp.base.storage import write_arrays, write_json
 from eor_gp.figures.emulator import draw_validation
 from eor_gp.figures.tables import aligned
 from eor_gp.reionization.emulator import WEIGHTS_FILE, Emulator
@@ -39,15 +39,15 @@ def train(campaign: str | Path, output: str | Path, *, effort: float = 1.0, seed
     counts = {"cosmologies": len(np.unique(table["task"])), "held_out": len(np.unique(held_out["task"]))}
     job = {"command": "train", "design": design.record(), **counts, "effort": effort, "seed": seed}
     # One thread, since the optimizers amplify the rounding that differs between thread counts.
-    with claimed(folder, job), threadpool_limits(1):
+    with claimed(folder, job) as parts, threadpool_limits(1):
         k, k_mean = wavenumbers(design.box.cells, design.box.size)
-        arrays = {"k": k, "k_mean": k_mean, **fit_networks(design, table, effort, seed)}
+        arrays = {"k": k, "k_mean": k_mean, **fit_networks(design, table, effort, seed, parts)}
         held = compare(Emulator(arrays | {"error_model": np.empty(0)}, job), held_out)
         scores = score(held, design.max_zeta)
         write_arrays(folder / WEIGHTS_FILE, arrays | {"error_model": fit_error_model(held, design)}, job)
         write_arrays(folder / HELD_OUT_FILE, held.arrays(), job)
-        write_json(folder / "scores.json", job | scores)
         draw_validation(folder, held)
+        write_json(folder / "scores.json", job | scores)
     return scores
 
 

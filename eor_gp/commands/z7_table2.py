@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import claimed, write_json, write_text
 from eor_gp.figures.emulator import draw_validation
 from eor_gp.figures.tables import aligned
 from eor_gp.figures.triangle import draw_triangle
@@ -13,7 +11,7 @@ from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.param_file import read_param
 from eor_gp.reionization.emulator_tables import load_held_out, load_mock
 
-from .batch import fit_all
+from .batch import Reproduced, fit_all
 
 NAMES = ("Omega_m", "h", "sigma8", "Q_HI")
 # The paper's columns, with their means and 95% limits as printed.
@@ -48,7 +46,7 @@ def injected(fit: Fit) -> dict[str, float]:
     return values | {"Q_HI": float(load_mock(values["zeta"]).mean.Q_HI)}
 
 
-def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
+def draw(fits: Mapping[str, Fit], folder: Path) -> None:
     shown = [*fits["fiducial"].samples]
     with progress("Drawing figures", 1 + len(_FIGURES)) as report:
         draw_validation(folder, load_held_out())
@@ -63,26 +61,17 @@ def _draw(fits: Mapping[str, Fit], folder: Path) -> None:
             )
 
 
-def reproduce(folder: Path, *, seed: int, workers: int | None) -> dict[str, Any]:
+def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
     runs = {column: read_param(f"z7_table2_{column}") for column in PAPER} | {"default": read_param("z7")}
-    with claimed(folder, {"reproduce": "z7-table2", "seed": seed}):
-        fits = fit_all(runs, folder, seed=seed, workers=workers)
-        lines: list[tuple[str, ...]] = [("", "", *NAMES)]
-        columns = {}
-        for column, fit in fits.items():
-            inputs, (title, *printed) = injected(fit), PAPER.get(column, ("z7.param",))
-            columns[column] = found = {
-                name: statistics(fit.samples[name], fit.weights) | {"input": inputs[name]} for name in NAMES
-            }
-            lines.append((title, "input", *(f"{inputs[name]:.3f}" for name in NAMES)))
-            lines.append(
-                ("", "here", *("{mean:.3f} [{lo95:.3f}, {hi95:.3f}]".format(**found[n]) for n in NAMES))
-            )
-            lines += [("", "paper", *printed)] if printed else []
-        table = f"{aligned(lines)}\n\n{_REMARKS}"
-        write_text(folder / "table.txt", table + "\n")
-        _draw(fits, folder)
-        converged, ess = all(fit.converged for fit in fits.values()), min(fit.ess for fit in fits.values())
-        summary = {"converged": converged, "ess": ess, "columns": columns, "table": table}
-        write_json(folder / "summary.json", summary)
-    return summary
+    fits = fit_all(runs, folder, seed=seed, workers=workers)
+    lines: list[tuple[str, ...]] = [("", "", *NAMES)]
+    columns = {}
+    for column, fit in fits.items():
+        inputs, (title, *printed) = injected(fit), PAPER.get(column, ("z7.param",))
+        columns[column] = found = {
+            name: statistics(fit.samples[name], fit.weights) | {"input": inputs[name]} for name in NAMES
+        }
+        lines.append((title, "input", *(f"{inputs[name]:.3f}" for name in NAMES)))
+        lines.append(("", "here", *("{mean:.3f} [{lo95:.3f}, {hi95:.3f}]".format(**found[n]) for n in NAMES)))
+        lines += [("", "paper", *printed)] if printed else []
+    return fits, f"{aligned(lines)}\n\n{_REMARKS}", {"columns": columns}

@@ -28,7 +28,7 @@ def draw_fit(fit: Fit, folder: Path) -> None:
         {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
     )
     draw_ska_power(posterior, folder / "ska_power")
-    if model is None or not (needs.history or needs.sources or needs.l_max):
+    if model is None or not needs.evolution:
         return
     labelled = {f"{model.name} model: median, 68%, 95%": fit}
     draw_ionized_fraction(labelled, folder / "ionized_fraction")

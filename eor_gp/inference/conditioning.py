@@ -18,7 +18,7 @@ from eor_gp.reionization.models import UV_MODES, Z_PIVOT
 from .curve_data import CurveData, curve_data
 from .posterior import Posterior
 
-_LOG10_LENGTHS = np.log10(np.geomspace(*gp.LENGTHS, 97))  # the Gaussian is that of the nearest
+_LOG10_LENGTHS = np.log10(gp.TABULATED_LENGTHS)  # the Gaussian is that of the nearest
 
 
 class Conditioned:
@@ -52,11 +52,9 @@ class Conditioned:
         precisions, self._axes = np.linalg.eigh(weighted @ np.dstack(designs).transpose(0, 2, 1))
         self._precisions, self._design = np.maximum(precisions, 0), self._axes.transpose(0, 2, 1) @ weighted
 
-    def points(self, variables: Array) -> tuple[Array, Array]:
-        """The run's parameters for (samples, varied) `variables`, and the log of the Jacobian."""
-        if not self._columns:
-            return variables, np.zeros(len(variables))
-        values, points = self.posterior.predict(variables)[0].values, variables.copy()
+    def _gaussian(self, variables: Array) -> tuple[Array, Array, Array]:
+        """Its axes, and its mean and standard deviation along them. They do not depend on v."""
+        values = self.posterior.predict(variables)[0].values
         nearest = np.rint((values["gp_log10_length"] - _LOG10_LENGTHS[0]) / np.diff(_LOG10_LENGTHS[:2]))
         nearest = np.clip(nearest, 0, len(_LOG10_LENGTHS) - 1).astype(int)
         mean = gp.double_power_law(
@@ -68,9 +66,25 @@ class Conditioned:
         amplitude, axes = 10 ** values["gp_log10_amplitude"][:, None], self._axes[nearest]
         variances = 1 / (1 + amplitude**2 * self._precisions[nearest])
         along = variances * amplitude * (self._design[nearest] @ residuals[:, :, None])[:, :, 0]
-        along = along + np.sqrt(variances) * (variables[:, None, self._columns] @ axes)[:, 0]
+        return axes, along, np.sqrt(variances)
+
+    def points(self, variables: Array) -> tuple[Array, Array]:
+        """The run's parameters for (samples, varied) `variables`, and the log of the Jacobian."""
+        if not self._columns:
+            return variables, np.zeros(len(variables))
+        (axes, mean, sd), points = self._gaussian(variables), variables.copy()
+        along = mean + sd * (variables[:, None, self._columns] @ axes)[:, 0]
         points[:, self._columns] = (axes @ along[:, :, None])[:, :, 0]
-        return points, 0.5 * np.log(variances).sum(axis=1)
+        return points, np.log(sd).sum(axis=1)
+
+    def variables(self, points: Array) -> Array:
+        """The inverse of `points`."""
+        if not self._columns:
+            return points
+        (axes, mean, sd), variables = self._gaussian(points), points.copy()
+        along = ((points[:, None, self._columns] @ axes)[:, 0] - mean) / sd
+        variables[:, self._columns] = (axes @ along[:, :, None])[:, :, 0]
+        return variables
 
     def __call__(self, variables: Array) -> Array:
         points, jacobian = self.points(variables)

@@ -80,20 +80,6 @@ class _Reference:
         return self.target(variables) + ln_jacobian + constants - ln_mixture
 
 
-def _variables(target: Conditioned, points: Array) -> Array:
-    """Undo `target.points`, which is affine in the linear parameters and leaves the others alone."""
-    linear, variables = target.linear, np.where(target.linear, 0.0, points)
-    if linear.any():
-        origin = target.points(variables)[0][:, linear]
-        steps = [
-            target.points(variables + unit)[0][:, linear] - origin for unit in np.eye(len(linear))[linear]
-        ]
-        variables[:, linear] = np.linalg.solve(np.dstack(steps), (points[:, linear] - origin)[..., None])[
-            ..., 0
-        ]
-    return variables
-
-
 def _nested(reference: _Reference, seed: int) -> tuple[float, float]:
     from nautilus import Sampler
 
@@ -124,7 +110,7 @@ def evidence(fit: Fit, seed: int = 0) -> Evidence:
         with fit.posterior.run.located():
             ln_volume = RunPrior(fit.posterior).ln_volume(rng)
         parts = np.array_split(fit.draws(2 * _SAMPLES), 32)
-        first, second = np.array_split(target.box.free(np.vstack([_variables(target, p) for p in parts])), 2)
+        first, second = np.array_split(target.box.free(np.vstack([*map(target.variables, parts)])), 2)
         effective = min(fit.ess / 2, len(second))
         reference = _Reference(target, Mixture.fit(first, target.linear, effective, seed), rng)
         (nested, error), (bridge, bridge_error) = (

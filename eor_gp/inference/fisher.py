@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.likelihoods.base import Mockable
+from eor_gp.likelihoods.registry import find_likelihood
 
 from .posterior import Posterior
 from .run import Run
@@ -33,13 +34,11 @@ class Fisher:
 
 def mocked_posterior(run: Run) -> Posterior:
     """The posterior with each data set replaced by its noiseless mock at the central values."""
+    kinds = {name: find_likelihood(name) for name in run.likelihoods}
     likelihoods = {
-        name: {option: value for option, value in options.items() if option != "fiducial"}
+        name: kind.centred(options) if (kind := kinds[name]) and issubclass(kind, Mockable) else options
         for name, options in run.likelihoods.items()
     }
-    if "eor_z7" in likelihoods:  # its simulated mocks exist only at their own parameters
-        likelihoods["eor_z7"].pop("mock_zeta", None)
-        likelihoods["eor_z7"]["mock"] = "emulator"
     posterior = Posterior(replace(run, likelihoods=likelihoods))
     for name, likelihood in posterior.likelihoods.items():
         if isinstance(likelihood, Mockable) and name not in posterior.mocks:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.errors import InputError
 from eor_gp.likelihoods.prior import Prior
 
@@ -58,9 +58,7 @@ class Fit:
 
     def draws(self, count: int) -> Array:
         """Points of equal weight, spread evenly through the chain."""
-        count = min(count, len(self.weights))
-        marks = (np.arange(count) + 0.5) / count * self.weights.sum()
-        return self.points[np.searchsorted(np.cumsum(self.weights), marks)]
+        return self.points[evenly_spaced(self.weights, min(count, len(self.weights)))]
 
     def summary(self) -> dict[str, Any]:
         posterior, data = self.posterior, [name for name in self.loglikes if name != Prior.name]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.errors import InputError
+from eor_gp.base.tasks import gather
 from eor_gp.likelihoods.measured import Measured
 from eor_gp.likelihoods.prior import Prior
 
@@ -14,7 +15,6 @@ from .fit import Fit, fit
 from .posterior import Posterior
 from .predictive import Residuals, Row, significance
 from .run import Run
-from .tasks import gather
 from .tau import TauSamples
 
 MIN_EFFECTIVE = 200  # samples, which give a median to a tenth of its posterior's width

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
 
-from .sampler import Box, LogDensity
+from .box import Box, LogDensity
 
 _NUDGE = 1e-4  # of the samples' spread
 

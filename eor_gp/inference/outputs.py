@@ -57,9 +57,7 @@ def write_chain(fit: Fit, root: Path) -> None:
 def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
     """Histories drawn from the posterior, or None if no likelihood of the run looks at one."""
     posterior = fit.posterior
-    if posterior.theory.model is None or not (
-        posterior.needs.history or posterior.needs.sources or posterior.needs.l_max
-    ):
+    if posterior.theory.model is None or not posterior.needs.evolution:
         return None
     return posterior.predict(fit.draws(draws))[0].history
 

@@ -14,6 +14,9 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.tables import read_text
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.likelihoods.registry import PREFIX, find_likelihood
+from eor_gp.theory.choice import MODEL_PARAMETERS, MODEL_SETTINGS
+from eor_gp.theory.names import COSMOLOGICAL
+from eor_gp.theory.spectra import SURROGATE
 
 from .expressions import evaluate
 from .run import Parameter, Run
@@ -23,6 +26,11 @@ SHIPPED = Path(str(resources.files("eor_gp.montepython_likelihoods") / "input"))
 _READ = ("experiments", "parameters", "cosmo_arguments", "path")
 _OF_SAMPLERS = ("NS_arguments", "PC_arguments", "CH_arguments", "over_sampling", "command_line")
 _STATEMENT = re.compile(r"\s*[A-Za-z_]\w*\.[A-Za-z_]\w*.*[=(\[]")
+# Lines that are meant to set something and would be skipped, and what to write instead.
+_SLIPS = {
+    r"(?i)eor_(?!\w*\.\w+\s*[-+*=.\[])|eor[- .]\w+\.\w+\s*=": "eor_x.option = value",
+    rf"(?i)({'|'.join(_READ[:3])})\s*(\[.*=|\+?=|\.\w+\()": "it with 'data.' in front",
+}
 
 
 def _statements(path: Path) -> Iterator[tuple[str, str]]:
@@ -33,10 +41,9 @@ def _statements(path: Path) -> Iterator[tuple[str, str]]:
             f"{path} has {len(text):,} characters. The limit for a .param file is {MAX_CHARACTERS:,}."
         )
     for number, line in enumerate(text.splitlines(), 1):
-        if line.lstrip().lower().startswith(PREFIX) and not re.match(r"\s*\w+\.\w+\s*[-+*=.\[]", line):
-            raise InputError(
-                f"{path}, line {number}: cannot read {line.strip()!r}. Write eor_x.option = value."
-            )
+        for pattern, form in _SLIPS.items():
+            if re.match(pattern, line.lstrip()):
+                raise InputError(f"{path}, line {number}: cannot read {line.strip()!r}. Write {form}.")
         if _STATEMENT.match(line) or "data." in line.split("#")[0].split("=")[0].lower():
             yield f"{path}, line {number}", line.strip()
 
@@ -105,7 +112,7 @@ def check_owner(owner: str, experiments: list[str], where: str) -> None:
         close = get_close_matches(
             owner.lower(), [name.lower() for name in ("data", *experiments)], cutoff=0.9
         )
-        if close or owner.lower().startswith(PREFIX):
+        if close or owner.lower().startswith(PREFIX) or PREFIX + owner.lower() in experiments:
             raise InputError(
                 f"{where}: {owner!r} is not in data.experiments. {suggest(owner, ['data', *experiments])}"
             )
@@ -113,14 +120,20 @@ def check_owner(owner: str, experiments: list[str], where: str) -> None:
 
 def check_owners(path: Path, experiments: list[str]) -> None:
     for where, line in _statements(path):
-        if _STATEMENT.match(line) and (owner := line.split(".")[0]) != "data":
-            check_owner(owner, experiments, where)
+        if _STATEMENT.match(line):
+            owner, field = re.findall(r"\w+", line)[:2]
+            if owner != "data":
+                check_owner(owner, experiments, where)
+            elif field in (*MODEL_SETTINGS, *MODEL_PARAMETERS, *COSMOLOGICAL, SURROGATE):
+                raise InputError(
+                    f"{where}: data.{field} would be ignored. Write data.cosmo_arguments[{field!r}]."
+                )
 
 
 def find_param(path: Path | str) -> Path:
     """The file itself, or else the shipped run of that name."""
     path = Path(path)
-    if not path.exists() and path.name == str(path):
+    if not path.is_file() and path.name == str(path):
         name, shipped = (
             path.name.removesuffix(".param"),
             {file.stem: file for file in SHIPPED.glob("*.param")},
@@ -152,9 +165,10 @@ def read_param(path: Path | str) -> Run:
                 except InputError as error:
                     raise InputError(f"{where}: {error}") from None
             case ["data", "cosmo_arguments", name]:
-                settings[name] = (
-                    settings[name] + value if adds and type(settings.get(name)) is type(value) else value
-                )
+                try:
+                    settings[name] = settings[name] + value if adds and name in settings else value
+                except TypeError:
+                    raise InputError(f"{where}: cannot add {value!r} to {settings[name]!r}.") from None
             case ["data", "cosmo_arguments"] if isinstance(value, dict):
                 settings = value
             case ["data", field, *rest] if field not in (*_OF_SAMPLERS, "path"):

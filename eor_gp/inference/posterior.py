@@ -1,5 +1,6 @@
 """A run made ready: its likelihoods with their data or mocks, its theory, and the checks on the set-up."""
 
+import re
 from collections.abc import Mapping
 from fnmatch import fnmatch
 from functools import reduce
@@ -10,18 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, Values
-from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.errors import InputError, require_within, suggest
 from eor_gp.likelihoods.base import Likelihood, Mockable
 from eor_gp.likelihoods.prior import Prior, with_priors
 from eor_gp.likelihoods.registry import PREFIX, build_likelihood, find_likelihood, shipped_likelihoods
+from eor_gp.theory.choice import MODEL_PARAMETERS, choose_model
 from eor_gp.theory.exact import OF_MATTER_POWER, class_derived
-from eor_gp.theory.names import COSMOLOGICAL, MODEL_PARAMETERS, choose_model, require_plausible
+from eor_gp.theory.names import COSMOLOGICAL, REWRITTEN, require_plausible
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs
 from eor_gp.theory.surrogate_runs import ParallelClass
 
+from .box import Box
 from .run import Run
-from .sampler import Box
 
 BATCH = 256  # samples evaluated together, few enough to stay in the processor's cache
 _OF_THEORY = MODEL_PARAMETERS | set(COSMOLOGICAL)
@@ -87,6 +89,11 @@ class Posterior:
                 problem = "belongs to the model, so its role must be 'cosmo', not 'nuisance'."
             elif p.role == "cosmo" and p.name in _OF_THEORY and p.name in self.run.settings:
                 problem = "is both a parameter and in cosmo_arguments. Keep one."
+            elif p.role == "cosmo" and self.run.source and re.fullmatch(REWRITTEN, p.name):
+                problem = (
+                    "is a parameter that MontePython turns into others in a way that eor-gp does not follow. "
+                    "Vary CLASS's own parameters, and fix any in data.cosmo_arguments."
+                )
             elif p.role == "cosmo" and p.name in self.declared:
                 problem = "belongs to a likelihood, so its role must be 'nuisance', not 'cosmo'."
             elif not host and p.role == "nuisance" and p.name not in self.declared:
@@ -107,14 +114,28 @@ class Posterior:
             raise InputError(message, name="data.experiments")
 
     def _check_priors(self) -> None:
-        """A Gaussian prior does not make a parameter vary."""
-        held = {*self.theory.parameters, *self._central, *self.theory.fixed}
+        """A Gaussian prior does not make a parameter vary, and takes no scale."""
+        held, key = {*self.theory.parameters, *self._central, *self.theory.fixed}, f"{Prior.name}.gaussian"
         if not {*self.theory.varied} - MODEL_PARAMETERS:
             held |= {*COSMOLOGICAL}
-        for name in self.run.likelihoods.get(Prior.name, {}).get("gaussian", {}):
+        elif self.likelihoods.get(Prior.name):  # such as H0 where h is fixed
+            fixed = {
+                n for n, value in self.predict(self.box.start)[0].cosmology.items() if np.isscalar(value)
+            }
+            held |= fixed | ({"h", "H0"} if fixed & {"h", "H0"} else set())
+        bounds = {p.name: (p.lower, p.upper) for p in self.run.varied}
+        for name, (mean, sd) in self.run.likelihoods.get(Prior.name, {}).get("gaussian", {}).items():
             if name in held and name not in self.names:
                 message = f"{name!r} has a Gaussian prior but does not vary. Declare it with a step above 0."
-                raise InputError(message, name=f"{Prior.name}.gaussian")
+                raise InputError(message, name=key)
+            lower, upper = bounds.get(name, (-np.inf, np.inf))
+            try:
+                require_within(repr(name), mean, lower - 5 * sd, upper + 5 * sd)
+                require_plausible({name: mean}, {})
+            except InputError as error:
+                raise InputError(
+                    f"The mean of {error} It is in physical units, with no scale.", name=key
+                ) from None
 
     def _check_domains(self) -> None:
         require_plausible(self.run.starts("cosmo"), self.theory.parameters)

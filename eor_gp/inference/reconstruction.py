@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import MODELS, WEIGHTING, Galaxies
 
 from .fit import fit, statistics
 from .posterior import Posterior
 from .run import Parameter, Run
-
-HISTORY_PARAMETERS = ("tau_reio", "z_reio", "delta_z", "z_end")
 
 
 @dataclass(frozen=True, kw_only=True)

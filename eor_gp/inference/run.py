@@ -111,8 +111,12 @@ class Run:
         """The same run with the files that it names, relative to `folder`, given in full."""
 
         def anchor(options: Mapping[str, Any]) -> dict[str, Any]:
-            paths = {key: folder / Path(value).expanduser() for key, value in _path_options(options).items()}
-            found = {key: path for key, path in paths.items() if key != "dataset" or path.is_file()}
+            found = {}
+            for key, name in _path_options(options).items():
+                path = folder / Path(name).expanduser()
+                # A `dataset` may be no file at all. But one in the working directory must not stand in for it.
+                if key != "dataset" or path.is_file() or ("." in name and Path(name).is_file()):
+                    found[key] = path
             return {**options, **{key: str(path.resolve()) for key, path in found.items()}}
 
         likelihoods = {name: anchor(options) for name, options in self.likelihoods.items()}

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import emcee
 import numpy as np
-from scipy.special import ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array, Mask
@@ -20,47 +19,16 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import read_arrays, write_arrays
 
+from .box import Box, LogDensity
 from .convergence import MIN_LENGTH, autocorrelation_times, halves_agree
 from .mixture import Mixture, MixtureMove
 
-LogDensity = Callable[[Array], Array]
 _BLOCKS = 10  # a round can be resumed after each
 _KEPT_STEPS = 200  # of a round, evenly spaced
 _MIN_STEPS = 200  # of the round that is kept, so that several proposals have had the chance to find a tail
 _HOT_STAGES, _HOT_STEPS = 5, 30
 _SAVE_INTERVAL = 5.0  # s
-
-
-@dataclass(frozen=True, eq=False)
-class Box:
-    """Flat priors, and a starting distribution. Parameters bounded on both sides are sampled as probits."""
-
-    start: Array
-    step: Array
-    lower: Array
-    upper: Array
-
-    def physical(self, free: Array) -> tuple[Array, Array]:
-        """The points that `free` stands for, and the log of the map's Jacobian."""
-        bounded, points = np.isfinite(self.upper - self.lower), free.copy()
-        points[..., bounded] = self.lower[bounded] + (self.upper - self.lower)[bounded] * ndtr(
-            free[..., bounded]
-        )
-        return points, -0.5 * np.sum(free[..., bounded] ** 2, axis=-1)
-
-    def free(self, points: Array) -> Array:
-        bounded, free = np.isfinite(self.upper - self.lower), points.copy()
-        share = (points[..., bounded] - self.lower[bounded]) / (self.upper - self.lower)[bounded]
-        free[..., bounded] = ndtri(np.clip(share, 1e-12, 1 - 1e-12))
-        return free
-
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """From the normal distribution of `start` and `step`, inside the bounds."""
-        low, high = (ndtr((bound - self.start) / self.step) for bound in (self.lower, self.upper))
-        return self.start + self.step * ndtri(rng.uniform(low, high, (count, len(self.start))))
-
-    def ln_start(self, points: Array) -> Array:
-        return -0.5 * np.sum(((points - self.start) / self.step) ** 2, axis=-1)
+_MAX_CHANGE = 0.1  # of ln posterior on resuming: above the scatter between two trainings of the surrogate
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,6 +141,18 @@ def _next_round(
     }
 
 
+def _resumed(checkpoint: Path, target: LogDensity) -> dict[str, Array]:
+    """An upgrade or an edited likelihood can change a posterior while its description stays the same."""
+    state = read_arrays(checkpoint)[0]
+    walkers, before = state["walkers"], state["log_prob"][-1]
+    if not np.std(target(walkers) - before) < _MAX_CHANGE:
+        raise InputError(
+            f"{checkpoint} was sampled with other data or another model, perhaps by another version of eor-gp. "
+            "Choose a new folder."
+        )
+    return state
+
+
 def sample(
     log_posterior: LogDensity,
     box: Box,
@@ -195,7 +175,7 @@ def sample(
     linear = np.zeros(len(box.start), bool) if linear is None else linear
     with threadpool_limits(1), np.errstate(all="ignore"):
         if checkpoint and checkpoint.exists():
-            state = read_arrays(checkpoint)[0]
+            state = _resumed(checkpoint, target)
         else:
             rng = np.random.default_rng([seed, 0])
             first, step, spent = _anneal(log_posterior, box, linear, count, rng)

@@ -4,22 +4,21 @@ The UV data say how bright galaxies are, not what they ionize. So this is the pr
 and the evidence of the other data given the UV data can be compared between all models and UV sets.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
-from filelock import FileLock
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.cache import cached
 from eor_gp.base.errors import InputError
-from eor_gp.base.storage import cache_folder, digest, read_arrays, write_arrays
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.likelihoods.uv import UVDensity
+from eor_gp.reionization.history import HISTORY_PARAMETERS
 
 from .evidence import Evidence, evidence
 from .fit import Fit, fit
 from .posterior import Posterior
 from .priors import RunPrior
-from .reconstruction import HISTORY_PARAMETERS
 from .run import Run
 
 _KEPT = 10_000  # samples of the fit to the UV data
@@ -79,6 +78,12 @@ def _informed(posterior: Posterior) -> list[int]:
     ]
 
 
+def _fitted(posterior: Posterior, seed: int) -> dict[str, Array]:
+    if not (curve := fit(posterior, seed=seed)).converged:
+        raise InputError("The fit to the UV data alone did not converge. Try another --seed.")
+    return {"samples": curve.draws(_KEPT), "evidence": np.array(astuple(evidence(curve, seed)))}
+
+
 def uv_prior(result: Fit, seed: int = 0) -> UVPrior:
     """The fit to the UV data is cached, and shared by all models that have the same UV curve."""
     posterior = Posterior(run := _uv_run(result))
@@ -90,14 +95,7 @@ def uv_prior(result: Fit, seed: int = 0) -> UVPrior:
     reduced = Posterior(_held(run, idle))
     # The key holds values of the density itself, so no change of data, model or code can leave it stale.
     probes = reduced(reduced.box.draw(_PROBES, np.random.default_rng(0)))
-    key = digest([[asdict(p) for p in reduced.run.varied], [f"{value:.5g}" for value in probes], seed])
-    path = cache_folder() / "uv_fits" / f"{key}.npz"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            if not (curve := fit(reduced, seed=seed)).converged:
-                raise InputError("The fit to the UV data alone did not converge. Try another --seed.")
-            write_arrays(path, {"samples": curve.draws(_KEPT)}, {"evidence": asdict(evidence(curve, seed))})
-    arrays, provenance = read_arrays(path)
-    known = Evidence(**provenance["evidence"]) if UVDensity.name in run.likelihoods else None
+    key = [[asdict(p) for p in reduced.run.varied], [f"{value:.5g}" for value in probes], seed]
+    arrays = cached("uv_fits", key, lambda: _fitted(reduced, seed))
+    known = Evidence(*arrays["evidence"].tolist()) if UVDensity.name in run.likelihoods else None
     return UVPrior(posterior, informed, arrays["samples"], known)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -67,6 +67,12 @@ class Mockable(Likelihood):
     """A likelihood that can fit a mock, made at the run's central values as changed by `fiducial`."""
 
     fiducial: dict[str, float] = field(default_factory=dict)
+    absorbed: ClassVar[tuple[str, ...]] = ("mock", "fiducial")  # options that written data make idle
+
+    @classmethod
+    def centred(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`options`, changed so that a mock follows the run's central values."""
+        return {option: value for option, value in options.items() if option != "fiducial"}
 
     @property
     @abstractmethod

@@ -24,6 +24,7 @@ class Measured(Mockable, Generic[Data]):
     dataset: str
     mock: bool = False
     drop: list[int] = field(default_factory=list)  # rows to leave out, counted from 0
+    absorbed = (*Mockable.absorbed, "drop", "m_trunc")
     column: ClassVar[str]  # the title of the values in a table
 
     def __post_init__(self) -> None:

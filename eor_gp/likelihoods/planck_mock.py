@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from eor_gp.base.arrays import Array, Values
+from eor_gp.base.kernels import kernel
 from eor_gp.base.storage import write_columns
 from eor_gp.base.tables import Column, read_table
 from eor_gp.theory.pipeline import Prediction
@@ -139,7 +139,7 @@ class PlanckMock(Forecast):
         return {"data_file": file}
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _compare(tt: Array, ee: Array, te: Array, l_min: int, noise: Array, data: Array) -> tuple[Array, Array]:
     """The trace, less 2, and the determinant of C^-1 C_observed: each (samples, multipoles)."""
     traces, ratios = np.empty((len(tt), data.shape[1])), np.empty((len(tt), data.shape[1]))

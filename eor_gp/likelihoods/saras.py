@@ -28,6 +28,7 @@ class GlobalSignal(Forecast):
     """Radiometer noise, and a foreground of `foreground_terms` terms that is marginalised with flat priors."""
 
     name = "eor_saras"
+    absorbed = (*Forecast.absorbed, "hours")
     band: str | list[float] = "saras2"  # a name, or [lowest, highest] in MHz
     channel_MHz: float | None = None
     hours: float = 63.0

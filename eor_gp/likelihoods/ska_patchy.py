@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
-from scipy.interpolate import CubicSpline
-from scipy.stats import qmc
+import scipy
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError
+from eor_gp.base.kernels import kernel
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
 from eor_gp.reionization.emulator import Emulator, load_emulator
 from eor_gp.theory.pipeline import Prediction
@@ -25,7 +24,7 @@ def bin_edges(emulator: Emulator) -> Array:
 
 def grid_response(emulator: Emulator) -> Array:
     """Each bin of a linear spectrum, averaged over its modes with the cloud-in-cell window, over P(k_mean)."""
-    share, mu, turn = (qmc.Sobol(3, scramble=False).random(512) + 1 / 1024).T
+    share, mu, turn = (scipy.stats.qmc.Sobol(3, scramble=False).random(512) + 1 / 1024).T
     low, high = bin_edges(emulator)[..., None]
     k, across = np.cbrt(low**3 + share * (high**3 - low**3)), np.sqrt(1 - mu**2)
     axes = np.array([mu, across * np.cos(np.pi / 2 * turn), across * np.sin(np.pi / 2 * turn)])
@@ -54,7 +53,9 @@ class PatchySignal:
         self._z, self._nodes, self._response = z.tolist(), np.log(emulator.k_mean), grid_response(emulator)
         # The spline starts level, to join the constant that holds below the box's lowest k.
         basis = np.eye(len(self._nodes))
-        cubics = CubicSpline(self._nodes, basis, bc_type=((1, 0 * basis[0]), "not-a-knot")).c
+        cubics = scipy.interpolate.CubicSpline(
+            self._nodes, basis, bc_type=((1, 0 * basis[0]), "not-a-knot")
+        ).c
         self._to_cubics = cubics.T.reshape(len(basis), -1)
 
     @property
@@ -84,7 +85,7 @@ class PatchySignal:
         return _combine(self._nodes, cubics, flow, linear, ln_k, mu2, np.log(h))
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _combine(
     nodes: Array, cubics: Array, flow: Array, linear: Array, ln_k: Array, mu2: Array, ln_h: Array
 ) -> Array:

@@ -1,7 +1,9 @@
 """eor_z7: the 21 cm and matter spectra of a box at z = 7, after Maity (2025)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -101,6 +103,12 @@ class BoxSpectra(Forecast):
                 if not used and getattr(self, option) != getattr(BoxSpectra, option):
                     key = f"{self.name}.{option}"
                     raise InputError(f"{key} has no effect unless {condition}.", name=key)
+
+    @classmethod
+    def centred(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The simulated mocks exist only at their own parameters."""
+        kept = {option: value for option, value in super().centred(options).items() if option != "mock_zeta"}
+        return kept | {"mock": "emulator"}
 
     def _layout(self, default_bins: list[int]) -> Layout:
         bins = sorted(self.bins or default_bins)

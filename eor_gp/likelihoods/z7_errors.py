@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import least_squares
-from scipy.stats import qmc
+import scipy
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import FIDUCIAL
@@ -39,9 +38,9 @@ def nearest_model(emulator: Emulator, layout: Layout, values: Array, errors: Arr
         found = np.concatenate([(layout.values(model(unit)) - values) / sigma, unit - centre], axis=-1)
         return np.nan_to_num(found, nan=1e6)
 
-    starts = qmc.Sobol(len(_FITTED), scramble=False).random(1024)[1:]
+    starts = scipy.stats.qmc.Sobol(len(_FITTED), scramble=False).random(1024)[1:]
     start = starts[np.argmin(np.sum(pulls(starts) ** 2, axis=1))]
-    return model(least_squares(pulls, start, bounds=(0, 1), ftol=1e-4).x)
+    return model(scipy.optimize.least_squares(pulls, start, bounds=(0, 1), ftol=1e-4).x)
 
 
 def sample_covariance(mock: Mock, layout: Layout, model: Spectra) -> Array:

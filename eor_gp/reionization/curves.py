@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,23 +51,23 @@ class Curves:
         return _cross(self.edges, self.cubics, level)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def cubic(c0: float, c1: float, c2: float, c3: float, t: float) -> float:
     return c0 + t * (c1 + t * (c2 + t * c3))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _clipped(value: float, ceiling: float) -> float:
     return ceiling if value > ceiling else 0.0 if value < 0.0 else value  # keeps NaN
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _look_up(table: Array, position: float) -> float:
     below = min(int(position), len(table) - 2)
     return table[below] + (position - below) * (table[below + 1] - table[below])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel()
 def _evaluate(edges: Array, cubics: Array, ceiling: float, z: Array) -> Array:
     values = np.zeros((len(cubics), len(z)))
     cells, fractions = np.empty(len(z), np.int64), np.empty(len(z))
@@ -85,7 +85,7 @@ def _evaluate(edges: Array, cubics: Array, ceiling: float, z: Array) -> Array:
     return values
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp"})
+@kernel(fastmath={"contract", "reassoc", "arcp"})
 def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step: float) -> Array:
     """Simpson's rule, on finer pieces in a cell that is wide or holds a corner."""
     totals = np.empty(max(len(cubics), len(weights)))
@@ -121,7 +121,7 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
     return totals
 
 
-@njit(cache=True, error_model="numpy")
+@kernel()
 def _cross(edges: Array, cubics: Array, level: float) -> Array:
     crossings = np.zeros(len(cubics))
     for sample in range(len(cubics)):

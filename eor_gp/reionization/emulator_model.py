@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.kernels import kernel
 from eor_gp.base.linear import CRITICAL_DENSITY, eisenstein_hu, growth, lagrangian_radius, top_hat_rule
 
 from .emulator_spectra import BINS
@@ -26,7 +26,7 @@ _GAUSS_NODES = 18
 _CHUNK = 1024  # points whose hidden layers fit the processor's cache
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def _features(points: Array, cell: float, x: Array, weights: Array) -> Array:
     out, ln_x, k = np.zeros((points.shape[1], len(FEATURES))), np.log(x), np.empty((3, x.size))
     radii, ln_sigma = np.array([8.0, cell * (0.75 / math.pi) ** (1 / 3), 0.0]), np.empty(3)

@@ -1,16 +1,17 @@
 """Simulated data that ship beside the emulator. `eor-gp tabulate` and `eor-gp train` make them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
+from numpy.typing import ArrayLike
 
 from eor_gp import data
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError
-from eor_gp.base.linear import require_within
+from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.storage import read_arrays
 
 from .emulator_spectra import Spectra
@@ -55,7 +56,7 @@ def load_mock(zeta: float = 15.0, folder: Path = FOLDER) -> Mock:
 @cache
 def load_volume_weighting(
     log10_Mmin: float = 9.0, cell: float = 2.0, folder: Path = FOLDER
-) -> PchipInterpolator:
+) -> Callable[[ArrayLike], Array]:
     """Volume-weighted Q_HII as a function of mass-weighted Q_HII from 0 to 1, at z = 7 in the paper's cosmology.
 
     `cell` is 1, 2, 4 or 8 Mpc/h. log10_Mmin runs from 8 to 11, or to 10 in the smallest cells.
@@ -65,7 +66,8 @@ def load_volume_weighting(
     resolved = np.isfinite(curves).all(axis=1)
     masses = arrays["log10_Mmin"][resolved]
     require_within(f"log10_Mmin, in cells of {cell:g} Mpc/h,", log10_Mmin, masses[0], masses[-1])
-    return PchipInterpolator(arrays["Q_mass"], PchipInterpolator(masses, curves[resolved])(log10_Mmin))
+    monotonic = scipy.interpolate.PchipInterpolator
+    return monotonic(arrays["Q_mass"], monotonic(masses, curves[resolved])(log10_Mmin))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,17 @@
 from functools import cache, lru_cache
 
 import numpy as np
-from numba import njit
 from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.kernels import kernel
 
 from .ionization import LN_10, Z_GRID
 
 MODES = 24
 LENGTHS = (1.0, 30.0)
 _LENGTH_STEPS = 96
+TABULATED_LENGTHS = np.geomspace(*LENGTHS, _LENGTH_STEPS + 1)
 _LOG10_STEP = np.log10(LENGTHS[1] / LENGTHS[0]) / _LENGTH_STEPS
 
 
@@ -40,7 +41,7 @@ def _modes() -> Array:
     # Fine detail goes where the data are. Beyond z = 16 it would average out of tau.
     weight = np.sqrt(0.01 + 1 / (1 + np.exp(knots - 14)))[:, None]
     table = []
-    for length in np.geomspace(*LENGTHS, _LENGTH_STEPS + 1):
+    for length in TABULATED_LENGTHS:
         variances, vectors = np.linalg.eigh(weight * correlation(knots, knots, length) * weight.T)
         variances, vectors = variances[: -MODES - 1 : -1], vectors[:, : -MODES - 1 : -1]
         norm = np.sign(vectors[0]) * (variances > 1e-9) / np.sqrt(np.maximum(variances, 1e-9))
@@ -53,7 +54,7 @@ def whitened_process(coefficients: Array, log10_length: Array) -> Array:
     return _sum_modes(_modes(), coefficients, (log10_length - np.log10(LENGTHS[0])) / _LOG10_STEP)
 
 
-@njit(cache=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _sum_modes(modes: Array, coefficients: Array, positions: Array) -> Array:
     process = np.zeros((max(len(coefficients), len(positions)), modes.shape[2]))
     for sample in range(len(process)):

@@ -13,6 +13,7 @@ from eor_gp.base.cosmology import C_KM_S, MPC_CM, SIGMA_THOMSON, Z_MAX, Backgrou
 from .curves import Curves
 
 Z_START = 30.0
+HISTORY_PARAMETERS = ("tau_reio", "z_reio", "delta_z", "z_end")  # attributes of a History
 _STEP = 1 / 12
 _Z = np.linspace(0, Z_MAX, round(Z_MAX / _STEP) + 1)
 _TO_HUBBLE = hubble_interpolator(_Z)

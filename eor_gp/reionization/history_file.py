@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, Mask
+from eor_gp.base.cosmology import Z_MAX
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.table_cells import squeeze
 from eor_gp.base.tables import MAX_LINES, REDSHIFT, Column, Source, Table, read_table
 
-Z_MAX = 50.0
 NEUTRAL_BELOW = 0.01  # a row beyond Z_MAX may be dropped if it is less ionized than this
 IONIZED_ABOVE = 0.9  # a table may stop short of z=0 if it is more ionized than this
 MAX_XE = 1.35  # hydrogen and doubly ionized helium, up to Y_He = 0.4

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import MPC_CM, Background, hubble_interpolator
+from eor_gp.base.kernels import kernel
 
 from .curves import Curves, cubic
 from .history import Z_START, History
@@ -68,7 +68,7 @@ def ionization_history(sources: Sources, background: Background) -> History:
     return History(Curves(_EDGES, cubics), background)
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _solve(emissivity: Array, clumping: Array, absorbed: Array, per_photon: Array, per_ion: Array) -> Array:
     """The Hermite-Simpson rule: fourth order, stable for any clumping, and explicit for a linear equation.
 
@@ -118,7 +118,7 @@ def _solve(emissivity: Array, clumping: Array, absorbed: Array, per_photon: Arra
     return cubics
 
 
-@njit(cache=True, error_model="numpy")
+@kernel()
 def _wasted(Q0: float, Q1: float, f0: float, f1: float, r: float) -> float:
     """What an uncapped Q gains by the end of a cell from passing 1 just before the sources fade."""
     wasted = 0.0

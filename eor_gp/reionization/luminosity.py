@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, evenly_spaced
 
 M_BRIGHT = -25.0  # where the integrals start
 AB_ZERO = 51.595  # L = 10^(-0.4 (M - AB_ZERO)) erg/s/Hz
@@ -126,8 +126,7 @@ def fit_bins(
     else:
         raise ArithmeticError("the fit does not settle")
     misfit = chi2(points)
-    cumulative = np.cumsum(_normalised(-misfit / 2 - ln_proposal))
-    chosen = np.searchsorted(cumulative, (np.arange(_DRAWS) + 0.5) / _DRAWS)
+    chosen = evenly_spaced(_normalised(-misfit / 2 - ln_proposal), _DRAWS)
     return BinnedFit(model(points[chosen]), float(misfit.min()), len(low))
 
 

@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.kernels import kernel
 
 from .emulator_tables import load_volume_weighting
 
@@ -26,7 +26,7 @@ def volume_weighted(Q: Array, log10_Mmin: Array, log2_cell: Array) -> Array:
     return _interpolate(_table(), Q, (log10_Mmin - _MASSES[0]) / (_MASSES[1] - _MASSES[0]), log2_cell)
 
 
-@njit(cache=True)
+@kernel()
 def _interpolate(table: Array, Q: Array, masses: Array, cells: Array) -> Array:
     """Linearly along each of the table's axes. `masses` and `cells` are positions on theirs."""
     result = np.full((max(len(Q), len(masses), len(cells)), Q.shape[1]), np.nan)

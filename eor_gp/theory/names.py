@@ -1,15 +1,14 @@
-"""Parameter names: from those a user may write to those CLASS reads, and which belong to which model."""
+"""Cosmological parameters: from the names that a user may write to those that CLASS reads."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from eor_gp.base.cosmology import FIDUCIAL
-from eor_gp.base.errors import InputError, suggest
-from eor_gp.reionization.history_file import history_table, read_history
-from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Range, Tabulated, TanhAtDepth
+from eor_gp.base.errors import InputError, require_within
+from eor_gp.reionization.models import Range
 
 # CLASS reads one name from each group. The first is the one that the fiducial cosmology sets.
 _ALTERNATIVES = (
@@ -22,16 +21,11 @@ _ALTERNATIVES = (
 NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
 NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
 
-TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")
-MODEL_SETTINGS = ("reio_model", "reio_weighting", "reio_parametrization", *TABLE_SETTINGS)
-WEIGHTINGS = ("equal", "simulated")
-OF_HISTORIES = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
-MODEL_PARAMETERS = OF_HISTORIES | {*WEIGHTING, *BUBBLES}
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *NEUTRINO_SUMS)
-# CLASS would apply these to the history that it is given, and the likelihoods would not.
-_FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
-
-
+# MontePython 3.6 rewrites these parameters too, and `class_arguments` does not.
+REWRITTEN = (
+    r"Omega_L(ambda)?|exp_m_2_tau_As|f_cdi|beta|m_s_eff|log10(N_dg|fn|Gamma)|.*_(NH|IH|camb)|.*__[1-9]"
+)
 # Wide enough for any cosmology in use, and narrow enough to catch H0 given as h, or 100 omega_b as omega_b.
 _PLAUSIBLE = {
     "h": (0.2, 2.0),
@@ -46,10 +40,8 @@ def require_plausible(values: Mapping[str, Any], parameters: Mapping[str, Range]
     """Refuse a number outside the domain of the model's `parameters`, or a slip in a cosmological unit."""
     for name, value in values.items():
         low, high = parameters[name].domain if name in parameters else _PLAUSIBLE.get(name, (-np.inf, np.inf))
-        if isinstance(value, int | float) and not low <= value <= high:
-            raise InputError(
-                f"{name!r} is defined from {low:.4g} to {high:.4g}, not at {value:g}.", name=name
-            )
+        if isinstance(value, int | float):
+            require_within(repr(name), value, low, high, name=name)
 
 
 def _require_companions(cosmology: Mapping[str, Any]) -> None:
@@ -59,9 +51,13 @@ def _require_companions(cosmology: Mapping[str, Any]) -> None:
         raise InputError(f"{masses[0]!r} needs N_ncdm, the number of massive species.", name=masses[0])
     if np.any(cosmology.get("N_ncdm", 0)) and not masses:
         raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
-    for name in ("m_ncdm", "deg_ncdm"):
-        if isinstance(cosmology.get(name), list | tuple):
-            raise InputError(f"Give several values of {name} as one text, as in '0.02, 0.04'.", name=name)
+    for name, value in cosmology.items():
+        if isinstance(value, list | tuple):
+            raise InputError(
+                f"{name} is the list {value!r}. Decimals take a point, not a comma; several values go in one "
+                "text, as in '0.02, 0.04'.",
+                name=name,
+            )
     for name in sorted(cosmology.keys() & {"w0_fld", "wa_fld", "w0wa"}):
         if not cosmology.keys() & {"Omega_Lambda", "Omega_fld"}:
             raise InputError(f"{name!r} needs Omega_Lambda = 0, which makes dark energy a fluid.", name=name)
@@ -136,61 +132,3 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
             matter = others + physical_density(cosmology, "cdm")
             cosmology["sigma8"] = cosmology.pop("S_8") * np.sqrt(0.3 * h**2 / matter)
     return cosmology
-
-
-def _table(settings: Mapping[str, Any]) -> Model:
-    given = [name for name in ("reio_table_file", "reio_table_Q", "reio_table_xe") if name in settings]
-    if len(given) != 1 or ("reio_table_z" in settings) == ("reio_table_file" in settings):
-        raise InputError(
-            "A table needs reio_table_file, or else reio_table_z with one of reio_table_Q and reio_table_xe.",
-            name="reio_table",
-        )
-    if "reio_table_file" in settings:
-        return Tabulated(read_history(Path(settings["reio_table_file"]), settings.get("reio_table_quantity")))
-    z, values = (settings[name] for name in ("reio_table_z", given[0]))
-    z, values = (column.split(",") if isinstance(column, str) else column for column in (z, values))
-    return Tabulated(history_table(z, values, given[0].removeprefix("reio_table_")))
-
-
-def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model | None:
-    """The model named by `reio_model`, or else the first that has all the reionization parameters in `names`.
-
-    None if the settings choose one of CLASS's own parametrizations other than its tanh.
-    """
-    own = [name for name in names if name in OF_HISTORIES]
-    chosen, parametrization = settings.get("reio_model"), settings.get("reio_parametrization", "reio_camb")
-    model: Model | None
-    if parametrization == "reio_table" or chosen == "table" or settings.keys() & TABLE_SETTINGS:
-        model = _table(settings)
-    elif parametrization != "reio_camb":
-        if chosen is None and set(own) <= {"z_reio", "tau_reio", "reionization_width"}:
-            return None
-        raise InputError(
-            f"{parametrization!r} cannot be combined with a model of eor-gp.", name=parametrization
-        )
-    elif chosen is None:
-        candidates = [MODELS["tanh"], TanhAtDepth(), *MODELS.values()]
-        model = max(candidates, key=lambda candidate: sum(name in candidate.parameters for name in own))
-    elif chosen not in tuple(MODELS):
-        raise InputError(f"Unknown reio_model {chosen!r}. {suggest(str(chosen), MODELS)}", name="reio_model")
-    else:
-        model = TanhAtDepth() if chosen == "tanh" and "tau_reio" in own else MODELS[chosen]
-
-    if chosen not in (None, model.name):
-        raise InputError(f"reio_model is {chosen!r}, but a table is given too. Keep one.", name="reio_model")
-    for name in names:
-        if name in _FIXED_IN_CLASS or (name in own and name not in model.parameters):
-            reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
-            raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
-    return model
-
-
-def choose_weighting(settings: Mapping[str, Any], names: Collection[str], model: Model | None) -> str:
-    """How Q is taken from mass to volume: as `reio_weighting` says, or else as the model does."""
-    weighting = settings.get("reio_weighting", model.weighting if model else "equal")
-    if weighting not in WEIGHTINGS:
-        hint = suggest(str(weighting), WEIGHTINGS)
-        raise InputError(f"Unknown reio_weighting {weighting!r}. {hint}", name="reio_weighting")
-    if weighting == "equal" and "log2_cell" in names:
-        raise InputError("'log2_cell' has no effect unless reio_weighting is 'simulated'.", name="log2_cell")
-    return weighting

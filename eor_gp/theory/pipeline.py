@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,23 +14,16 @@ from eor_gp.base.cosmology import Background
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.reionization.emulator import Emulated, Emulator, load_emulator
 from eor_gp.reionization.gp import double_power_law
-from eor_gp.reionization.history import History
+from eor_gp.reionization.history import HISTORY_PARAMETERS, History
 from eor_gp.reionization.ionization import Sources
-from eor_gp.reionization.models import BUBBLES, WEIGHTING, Z_PIVOT, Galaxies
+from eor_gp.reionization.models import BUBBLES, WEIGHTING, Z_PIVOT, Galaxies, Range
 from eor_gp.reionization.weighting import volume_weighted
 
 from . import analytic
 from .bubbles import Z_BUBBLES, bounded, cmb_holds_cosmology, emulator_inputs, require_simulated
+from .choice import MODEL_SETTINGS, OF_HISTORIES, choose_model, choose_weighting
 from .exact import ExactClass
-from .names import (
-    COSMOLOGICAL,
-    MODEL_SETTINGS,
-    OF_HISTORIES,
-    choose_model,
-    choose_weighting,
-    class_arguments,
-    require_plausible,
-)
+from .names import COSMOLOGICAL, class_arguments, require_plausible
 from .spectra import SURROGATE, Cosmology, Needs, Solver, Spectra
 
 # Freeing one large block teaches glibc to keep a batch's arrays in memory instead of handing them back
@@ -51,14 +45,7 @@ class Theory:
         solver: Solver | None = None,
     ) -> None:
         self.fixed, self.varied, needs = dict(fixed), tuple(varied), needs or Needs()
-        names = [*fixed, *varied]
-        evolves = _involves_history(names, needs)
-        self.model = choose_model(fixed, names) if evolves or not needs.bubbles else None
-        self.weighting = choose_weighting(fixed, names, self.model)
-        # The neutral fraction at z = 7 follows from zeta if the run has that, and otherwise from its history.
-        self.by_zeta = "zeta" in names or (needs.bubbles and not (evolves and self.model))
-        self.emulator = load_emulator(needs.emulator or None) if needs.bubbles or self.by_zeta else None
-        self.patchy_z = tuple(sorted(needs.patchy_z))
+        self._choose_models(needs)
         emulators = [each for each in (self.emulator, self.patchy_z and load_emulator()) if each]
         # The conversion to volume covers fewer masses than the emulator.
         converts = self.weighting == "simulated" and needs.history
@@ -67,6 +54,32 @@ class Theory:
             **(BUBBLES | WEIGHTING if converts else WEIGHTING | BUBBLES),
         }
         self.parameters = bounded(parameters, emulators, cmb_holds_cosmology(fixed, varied, needs.l_max))
+        self._divide(parameters)
+        example = self._example(needs)
+        if self.emulator:
+            require_simulated(example, [name for name, _ in self._columns])
+
+        self.own_derived = {*_FROM_BACKGROUND, *parameters, *example, *(_FROM_HISTORY if self.model else ())}
+        optional = {
+            "log10_rho_z1": "uv_z1" in parameters,
+            "ln10^{10}A_s": "A_s" in example,
+            "Q_HI": self.by_zeta,
+        }
+        self.own_derived |= {name for name, known in optional.items() if known}
+        derived = (needs.derived | ({"sigma8"} if emulators else set())) - self.own_derived
+        # CLASS's runs are cached by these needs, so the emulator's are left out.
+        self.needs = replace(needs, derived=derived, bubbles=False, emulator="", patchy_z=frozenset())
+        self.uses_class = self.needs.spectra or not analytic.is_analytic(example)
+        self.exact = ExactClass(self.needs)
+        self.solver = solver or self.exact
+
+    def _choose_models(self, needs: Needs) -> None:
+        """Of the history, of its weighting, and of the bubbles."""
+        names = [*self.fixed, *self.varied]
+        asked = needs.derived.intersection(HISTORY_PARAMETERS)
+        evolves = bool({*OF_HISTORIES, *MODEL_SETTINGS}.intersection(names) or asked or needs.evolution)
+        self.model = choose_model(self.fixed, names) if evolves or not needs.bubbles else None
+        self.weighting = choose_weighting(self.fixed, names, self.model)
         if needs.sources and not isinstance(self.model, Galaxies):
             raise InputError(
                 "UV data need a model with galaxies: set reio_model to 'gp', 'nodes' or 'evolving'."
@@ -75,7 +88,14 @@ class Theory:
             raise InputError(
                 "These likelihoods need a model of eor-gp or a table.", name="reio_parametrization"
             )
+        # The neutral fraction at z = 7 follows from zeta if the run has that, and otherwise from its history.
+        self.by_zeta = "zeta" in names or (needs.bubbles and not (evolves and self.model))
+        self.emulator = load_emulator(needs.emulator or None) if needs.bubbles or self.by_zeta else None
+        self.patchy_z = tuple(sorted(needs.patchy_z))
 
+    def _divide(self, parameters: Mapping[str, Range]) -> None:
+        """Tell the values of the models' `parameters` from the cosmology, which is all else."""
+        fixed = self.fixed
         self._values = {
             name: _number(name, fixed.get(name, known.default)) for name, known in parameters.items()
         }
@@ -84,21 +104,7 @@ class Theory:
         for name in self._cosmology.keys() & COSMOLOGICAL:
             self._cosmology[name] = _number(name, self._cosmology[name]).item()
         require_plausible(fixed, parameters)
-        self._columns = [(name, index) for index, name in enumerate(varied) if name not in ours]
-
-        example = self._example(needs)
-        if self.emulator:
-            require_simulated(example, [name for name, _ in self._columns])
-        self.own_derived = {name for name in _FROM_HISTORY if self.model} | set(_FROM_BACKGROUND)
-        self.own_derived |= {"log10_rho_z1"} if "uv_z1" in parameters else set()
-        self.own_derived |= {*parameters, *example} | ({"ln10^{10}A_s"} if "A_s" in example else set())
-        self.own_derived |= {"Q_HI"} if self.by_zeta else set()
-        derived = (needs.derived | ({"sigma8"} if emulators else set())) - self.own_derived
-        # CLASS's runs are cached by these needs, so the emulator's are left out.
-        self.needs = replace(needs, derived=derived, bubbles=False, emulator="", patchy_z=frozenset())
-        self.uses_class = self.needs.spectra or not analytic.is_analytic(example)
-        self.exact = ExactClass(self.needs)
-        self.solver = solver or self.exact
+        self._columns = [(name, index) for index, name in enumerate(self.varied) if name not in ours]
 
     def _example(self, needs: Needs) -> Cosmology:
         try:
@@ -142,12 +148,6 @@ class Theory:
         """`points` is (samples, varied). Nothing is computed until it is asked for."""
         points = np.array(points, dtype=float, ndmin=2, order="F")
         return Prediction(self, points, self._values | dict(zip(self.varied, points.T, strict=True)))
-
-
-def _involves_history(names: Sequence[str], needs: Needs) -> bool:
-    named = {*OF_HISTORIES, *MODEL_SETTINGS}.intersection(names)
-    asked = needs.derived & (_FROM_HISTORY.keys() - {"Q_HI"})
-    return bool(named or asked or needs.history or needs.sources or needs.l_max)
 
 
 def _number(name: str, value: Any) -> Array:
@@ -265,10 +265,7 @@ def _numbers(name: str, value: Any) -> Array:
 
 _BEND = ("uv_a", "uv_b", "uv_z1")
 _FROM_HISTORY: dict[str, Callable[[History], Array]] = {
-    "tau_reio": lambda history: history.tau_reio,
-    "z_reio": lambda history: history.z_reio,
-    "delta_z": lambda history: history.delta_z,
-    "z_end": lambda history: history.z_end,
+    **{name: attrgetter(name) for name in HISTORY_PARAMETERS},
     "Q_HI": lambda history: 1 - history.Q(Z_BUBBLES)[:, 0],
 }
 _FROM_BACKGROUND: dict[str, Callable[[Background], Array]] = {

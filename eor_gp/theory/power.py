@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.kernels import kernel
 
 K_MIN = 0.004  # 1/Mpc
 K_GROWTH = 0.2  # 1/Mpc, where the growth rate is taken
@@ -55,7 +55,7 @@ class MatterPower:
         return -0.5 * self.table[:, :, column] @ self._at(z, 1).T
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
+@kernel(fastmath={"contract", "arcp"})
 def _interpolate(table: Array, ln_k: Array) -> Array:
     """Catmull and Rom's cubic along the last axis."""
     values = np.empty((max(len(table), len(ln_k)), ln_k.shape[1], ln_k.shape[2]))

@@ -45,6 +45,11 @@ class Needs:
         return ("tt", "te", "ee", "pp", *(("bb", "tp") if self.all_cl else ())) if self.l_max else ()
 
     @property
+    def evolution(self) -> bool:
+        """Whether anything that is needed depends on the history or its sources."""
+        return bool(self.history or self.sources or self.l_max)
+
+    @property
     def spectra(self) -> bool:
         """Whether anything is needed from CLASS beyond its background."""
         return bool(self.l_max or self.k_max or self.derived)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.arrays import Array, Mask
+from eor_gp.base.cache import all_finite
 from eor_gp.base.cosmology import Z_MAX, Background
 from eor_gp.base.errors import InputError
 from eor_gp.base.progress import console
@@ -24,7 +25,7 @@ from .exact import OF_MATTER_POWER, Record, as_background, as_spectra, each_samp
 from .pipeline import Theory
 from .spectra import Cosmology, Spectra
 from .surrogate_kernel import Kernel, whitening
-from .surrogate_runs import LOW_L, LOW_L_NAMES, ParallelClass, Task, full_run, low_l_run, succeeded
+from .surrogate_runs import LOW_L, LOW_L_NAMES, ParallelClass, Task, full_run, low_l_run
 
 MAX_RUNS = 600  # of either kind
 MAX_FAILURES = 40
@@ -57,7 +58,7 @@ class _Part:
             if not len(rows):
                 return
             found = self._run([arguments(row) for row in rows])
-            good = [succeeded(each) for each in found]
+            good = [all_finite(each) for each in found]
             self.kernel.add(points[rows[good]])
             for name, table in self.tables.items():
                 new = [each[name] - table[0] for each, kept in zip(found, good, strict=True) if kept]
@@ -99,7 +100,7 @@ class Surrogate:
         if self._history and (self.needs.l_max or self.needs.derived - OF_MATTER_POWER):
             kernel = Kernel(_depths(self._history)[0], np.eye(len(_LEVELS)) / _DEPTH_UNIT)
             self.histories = _Part(kernel, self._low_l_runs, self._low_l_runs([self._table])[0])
-        if not all(succeeded(part.tables) for part in self.parts):
+        if not all(all_finite(part.tables) for part in self.parts):
             theory.exact.solved(self._centre | self._table)
             raise InputError(
                 f"CLASS cannot compute the spectra at the central values. {theory.exact.failure}"

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import suppress
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.cache import cached
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import InlineExecutor
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import cache_folder, contents_named, digest, read_arrays, write_arrays
+from eor_gp.base.storage import contents_named
 from eor_gp.reionization.history import History
 
 from .exact import OF_MATTER_POWER, ExactClass, Record, as_spectra, class_derived, muK_unit, record, stacked
@@ -62,31 +61,15 @@ def low_l_run(arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
     return found
 
 
-def succeeded(found: Record) -> bool:
-    return all(np.isfinite(values).all() for values in found.values())
-
-
-@cache
-def _versions() -> list[str]:
+def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
     import classy_reio
 
-    return [version("eor-gp"), str(classy_reio.__version__)]
-
-
-def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Record:
     wanted = [needs.l_max, needs.cl_names, needs.k_max, needs.z_max, sorted(needs.derived)]
     given = {
         name: contents_named(value) if "file" in name else value for name, value in (arguments or {}).items()
     }
-    settings = {"task": task.__name__, "needs": wanted, "arguments": sorted(given.items())}
-    path = cache_folder() / "class" / f"{digest([_versions(), settings])}.npz"
-    with suppress(InputError, OSError):
-        return read_arrays(path)[0]
-    found = task(arguments, needs)
-    if succeeded(found):
-        with suppress(OSError):
-            write_arrays(path, found, {"task": task.__name__})
-    return found
+    key = [str(classy_reio.__version__), task.__name__, wanted, sorted(given.items())]
+    return cached("class", key, partial(task, arguments, needs))
 
 
 class ParallelClass(ExactClass):

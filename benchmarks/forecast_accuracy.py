@@ -17,7 +17,7 @@ from eor_gp.inference.fisher import mocked_posterior
 def recovery():
     run = eor_gp.read_param("joint")
     with open_executor() as executor:
-        fisher = eor_gp.fisher(run, executor=executor)["parameters"]
+        fisher = eor_gp.fisher(run, workers=executor)["parameters"]
         summary = checked_fit(mocked_posterior(run), checks=12, executor=executor).summary()
     print({key: summary[key] for key in ("converged", "ess", "chi2", "surrogate")})
     print(f"{'':20}  (best - injected)/sd  sd         sd/Fisher")

@@ -19,14 +19,18 @@ MAX_GRIDS = 4  # each thread fills a grid of its own
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _deposit(
-    room: Array, first: float, second: float, planes: NDArray[np.int64], grid: NDArray[np.uint64]
+    room: Array,
+    lattice: Array,
+    first: float,
+    second: float,
+    planes: NDArray[np.int64],
+    grid: NDArray[np.uint64],
 ) -> None:
     """Add the particles of `planes` to `grid`, whose last plane along each axis repeats the first."""
     n, cells = room.shape[1], len(grid) - 1
     flat, one, unit = grid.ravel(), np.uint64(1), np.uint64(1 << BITS)
     row, plane = np.uint64(cells + 1), np.uint64((cells + 1) ** 2)
     period = np.float32(cells << BITS)
-    lattice = ((np.arange(n) + 0.5) * period / n).astype(np.float32)
     a, b = np.float32(first * period / (2 * math.pi)), np.float32(second * period / (2 * math.pi))
     corner, offset = np.empty(n, np.uint32), np.empty((3, n), np.uint32)
     for x in planes:
@@ -49,33 +53,23 @@ def _deposit(
                         flat[cell + one] += weight * dz
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _contrast(grid: NDArray[np.uint64], scale: float, delta: Array) -> None:
-    n = len(delta)
-    grid[0] += grid[n]
-    for x in range(n):
-        grid[x, 0] += grid[x, n]
-        for y in range(n):
-            grid[x, y, 0] += grid[x, y, n]
-            for z in range(n):
-                delta[x, y, z] = np.int64(grid[x, y, z]) * scale - 1.0
-
-
 def cloud_in_cell(room: Array, first: float, second: float, cells: int, threads: int) -> Array:
     """Density contrast on nodes at i dx, of particles moved from their cells' centres by the two orders."""
     n = room.shape[1]
+    lattice = ((np.arange(n) + 0.5) * (cells << BITS) / n).astype(np.float32)
 
     def fill(planes: NDArray[np.int64]) -> NDArray[np.uint64]:
         grid = np.zeros((cells + 1,) * 3, np.uint64)
-        _deposit(room, first, second, planes, grid)
+        _deposit(room, lattice, first, second, planes, grid)
         return grid
 
     total, *others = threaded(fill, np.array_split(np.arange(n), min(threads, MAX_GRIDS)), threads)
     for grid in others:
         total += grid
-    delta = np.empty((cells,) * 3, np.float32)
-    _contrast(total, (cells / n) ** 3 / 2.0 ** (3 * BITS), delta)
-    return delta
+    for along in (total, total.swapaxes(0, 1), total.swapaxes(0, 2)):
+        along[0] += along[-1]
+    density = total[:-1, :-1, :-1].view(np.int64) * ((cells / n) ** 3 / 2.0 ** (3 * BITS))
+    return np.subtract(density, 1.0, out=np.empty(density.shape, np.float32))
 
 
 def coarsened(field: Array, factor: int) -> Array:

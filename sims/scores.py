@@ -33,7 +33,7 @@ def compare(emulator: Emulator, table: Table) -> HeldOut:
     zeta = (1 - table["Q_HI"]) / np.maximum(table["fcoll"], 1e-300)
     points = {name: table[name] for name in (*PARAMETERS, "fcoll")}
     points |= {"zeta": zeta, "predicted_Q_HI": np.maximum(1 - zeta * emulated.fcoll, 0)}
-    spectra = Spectra(**{name: getattr(emulated, name) for name in Spectra.__dataclass_fields__})
+    spectra = Spectra.among(vars(emulated))
     return HeldOut(points, replace(spectra, **{name: table[name] for name in MEASURED}), spectra)
 
 

@@ -13,7 +13,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.reionization.emulator_spectra import BINS
 
 from .lpt import Modes
-from .shells import signed_offsets
+from .shells import count_by_square, signed_offsets
 
 
 class Bins(NamedTuple):
@@ -33,8 +33,7 @@ def bins_of(n: int) -> Bins:
     first_square = np.ceil(edges**2 * (1 - 1e-9))
     across = np.arange(2 * (n // 2) ** 2 + 1)
     ends = np.ceil(np.sqrt(np.maximum(first_square - across[:, None], 0))).astype(np.int64)
-    squares = np.bincount(signed_offsets(n) ** 2)
-    count = np.convolve(np.convolve(squares, squares), squares)[: int(first_square[-1])]
+    count = count_by_square(n)[: int(first_square[-1])]
     which = np.searchsorted(first_square, np.arange(1, len(count)), "right") - 1
     modes = np.bincount(which, count[1:], BINS).astype(float)
     means = np.bincount(which, count[1:] * np.sqrt(np.arange(1, len(count))), BINS) / modes

@@ -98,6 +98,10 @@ def test_wrong_ranges_are_refused(tmp_path, ranges, message):
 
 def test_an_emulator_trained_on_a_campaign_predicts_its_held_out_points(campaign, tmp_path, monkeypatch):
     monkeypatch.setattr("eor_gp.commands.train.draw_validation", lambda *_: None)
+    with monkeypatch.context() as stop, pytest.raises(ZeroDivisionError):
+        stop.setattr("eor_gp.commands.train.compare", lambda *_: 1 / 0)
+        eor_gp.train(campaign, tmp_path, effort=0.01)
+    monkeypatch.delattr("eor_gp.sims.training.distil")  # the networks were kept
     scores = eor_gp.train(campaign, tmp_path, effort=0.01)
     main = scores["subsets"]["0.05 < Q_HI < 0.95"]
     assert main["auto"][0] < 6 and main["matter"][0] < 2 and scores["r2"]["Q_HI"] > 0.999

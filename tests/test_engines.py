@@ -1,9 +1,8 @@
 """Every shipped run that needs no CLASS, under each engine and over its whole prior."""
 
-import itertools
-
 import numpy as np
 import pytest
+from faults import over_the_prior
 from hosts import MONTEPYTHON, cobaya_loglikes, montepython_loglikes, needs_montepython, random_points
 
 import eor_gp
@@ -44,15 +43,9 @@ def test_montepython_agrees(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["reconstruction", "saras", "gp_table1_b_saras", "z7"])
 def test_ln_L_is_finite_or_a_clean_rejection_over_the_prior_and_at_its_corners(name):
-    posterior, rng = Posterior(read_param(name)), np.random.default_rng(0)
-    lower, upper = (
-        np.fmax(posterior.box.lower, -5),
-        np.where(np.isinf(posterior.box.upper), 5, posterior.box.upper),
-    )
-    sides = np.array([*itertools.product((0, 1), repeat=min(len(lower), 13))])
-    corners = np.hstack([sides, rng.integers(2, size=(len(sides), len(lower) - sides.shape[1]))])
-    points = np.vstack([np.where(corners, upper, lower), rng.uniform(lower, upper, (100_000, len(lower)))])
-    values = posterior(points)
+    run = read_param(name)
+    posterior = Posterior(run.with_options("eor_emissivity") if name == "reconstruction" else run)
+    values = posterior(points := over_the_prior(posterior))
     assert np.all(np.isfinite(values) | (values == -np.inf)) and np.mean(np.isfinite(values)) > 0.5
     derived = posterior.evaluate(points[np.isfinite(values)][:12_000], posterior.run.derived)
     assert all(np.isfinite(column).all() for column in derived.values())

@@ -104,3 +104,11 @@ def test_spectra_are_written_and_the_cosmology_can_be_set(tmp_path):
     assert (tmp_path / "out/cl_ee.pdf").stat().st_size > 1000
     with pytest.raises(InputError, match="different run"):
         history(tmp_path, "z Q", Z, STEP**2, **options)
+
+
+def test_the_step_of_a_table_does_not_change_its_results(tmp_path):
+    found = []
+    for z in (np.linspace(0, 30, 301), np.linspace(0, 30, 30_001), np.geomspace(1, 31, 500) - 1):
+        result = history(tmp_path, "z Q", z, (1 + np.tanh((7.5 - z) / 0.8)) / 2)
+        found.append([result["tau_reio"], result["z_reio"]])
+    np.testing.assert_allclose(found[1:], [found[0]] * 2, rtol=1e-4)

@@ -23,6 +23,7 @@ def blocks(page, *languages):
 
 def follow(steps, folder):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"  # into MontePython's tree
     for language, text in steps:
         command = ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", text]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)

@@ -139,7 +139,7 @@ def test_the_gp_posterior_is_that_of_its_marginal_likelihood(tmp_path):
         found = result.samples[name]
         assert found.mean() == pytest.approx(np.average(grid, weights=evidence), abs=0.06 * found.std())
     means, variances = np.squeeze(at_12).T
-    tail = result.posterior.predict(result.draws(5000))[0].sources.log10_rho @ grid_interpolator(12.0)
+    tail = result.posterior.predict(result.points)[0].sources.log10_rho @ grid_interpolator(12.0)
     variance = np.average(variances + means**2, weights=evidence) - np.average(means, weights=evidence) ** 2
     assert tail.std() == pytest.approx(np.sqrt(variance), rel=0.08)
 

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import eor_gp
 import eor_gp.cli.sims
 from eor_gp import InputError
+from eor_gp.base.executors import InlineExecutor
 from eor_gp.cli.app import app
 from eor_gp.sims import ionize
 from eor_gp.sims.cubes import read_cube
@@ -21,6 +22,7 @@ FCOLL = RANDOM.uniform(0, 0.1, DELTA.shape).astype(np.float32)
 @pytest.fixture
 def no_figures(monkeypatch):
     monkeypatch.setattr("eor_gp.commands.simulate.draw_simulation", lambda *_: None)
+    monkeypatch.setattr("eor_gp.commands.simulate.open_executor", lambda _: InlineExecutor())
 
 
 @pytest.mark.usefixtures("no_figures")

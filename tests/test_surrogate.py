@@ -8,10 +8,10 @@ import pytest
 
 import eor_gp
 from eor_gp import Needs, Posterior, Theory
+from eor_gp.base import cache
 from eor_gp.figures.tables import format_summary
 from eor_gp.inference import checked_fit as checking
 from eor_gp.inference.run import Parameter, Run
-from eor_gp.theory import surrogate_runs
 from eor_gp.theory.surrogate import Surrogate
 
 # These two need only CLASS's thermodynamics, which is quick. The second is far from linear.
@@ -34,8 +34,8 @@ HORIZON = Run(
 @pytest.fixture
 def class_runs(monkeypatch):
     """The runs of CLASS that were not found in the cache."""
-    runs, write = [], surrogate_runs.write_arrays
-    monkeypatch.setattr(surrogate_runs, "write_arrays", lambda *args: runs.append(write(*args)))
+    runs, write = [], cache.write_arrays
+    monkeypatch.setattr(cache, "write_arrays", lambda *args: runs.append(write(*args)))
     return runs
 
 
@@ -69,7 +69,7 @@ def test_it_follows_a_curved_degeneracy_from_a_poor_start():
 
 
 def test_run_refines_its_surrogate_and_reweights_with_exact_class(tmp_path, class_runs, monkeypatch):
-    summary = eor_gp.run(HORIZON, tmp_path, ess=50, exact=True)
+    summary = eor_gp.run(HORIZON, tmp_path, ess=50, exact=True, workers=1)
     stored, chain = (
         json.loads((tmp_path / "summary.json").read_text())["surrogate"],
         np.loadtxt(tmp_path / "chain.txt"),

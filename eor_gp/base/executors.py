@@ -11,6 +11,7 @@ from typing import Any
 
 from .errors import InputError
 
+Workers = int | Executor | None  # a number of local processes, the caller's own executor, or one a core
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
@@ -43,13 +44,32 @@ def _watch(parent: int) -> None:
 
 
 @contextmanager
-def open_executor(workers: int | None = None, *, mpi: bool = False) -> Iterator[Executor]:
-    """An executor on `workers` local processes (by default one a core), or on the job's MPI ranks.
+def local_processes(count: int) -> Iterator[Executor]:
+    # Unlike multiprocessing's, loky's workers do not run the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=_watch, initargs=(os.getpid(),), env=_ONE_THREAD)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def local_cores(workers: Workers, mpi: bool = False) -> int:
+    """How many processes a command may keep busy on this machine."""
+    if mpi or isinstance(workers, Executor):
+        return 1
+    if workers is not None and workers < 1:
+        raise InputError(f"The number of workers must be at least 1, not {workers}.")
+    return workers or available_cores()
+
+
+@contextmanager
+def open_executor(workers: Workers = None, *, mpi: bool = False) -> Iterator[Executor]:
+    """An executor on local processes, or on the job's MPI ranks.
 
     Only the first rank enters the block. The others work for it, and exit when it is done.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"The number of workers must be at least 1, not {workers}.")
     if mpi:
         try:
             from mpi4py.futures import MPICommExecutor
@@ -64,14 +84,10 @@ def open_executor(workers: int | None = None, *, mpi: bool = False) -> Iterator[
                     ranks.shutdown(cancel_futures=True)
                 return
         sys.exit()
-    elif (workers := workers or available_cores()) == 1:
+    elif isinstance(workers, Executor):
+        yield workers
+    elif (count := local_cores(workers)) == 1:
         yield InlineExecutor()
     else:
-        # Unlike multiprocessing's, loky's workers do not run the caller's script again.
-        from loky import ProcessPoolExecutor
-
-        local = ProcessPoolExecutor(workers, initializer=_watch, initargs=(os.getpid(),), env=_ONE_THREAD)
-        try:
-            yield local
-        finally:
-            local.shutdown(kill_workers=True)
+        with local_processes(count) as pool:
+            yield pool

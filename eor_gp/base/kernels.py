@@ -11,7 +11,7 @@ import numpy as np
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_SMALL = 2_000_000  # bytes of arguments. The interpreter gets through these before numba has started.
+_SMALL = 5_000_000  # bytes of arguments, which the interpreter gets through about as soon as numba starts
 _interpreting = ContextVar("interpreting", default=False)
 
 

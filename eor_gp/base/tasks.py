@@ -50,7 +50,7 @@ def gather(
 
 
 def gather_stored(
-    executor: Executor, label: str, function: Callable[..., Arrays], jobs: Mapping[Path, Sequence[Any]]
+    executor: Executor, label: str, function: Callable[..., Arrays | None], jobs: Mapping[Path, Sequence[Any]]
 ) -> list[Arrays]:
     """Like `gather`, with a file for each result. A job whose file exists is not run again."""
     missing = [path for path in jobs if not path.exists()]
@@ -59,6 +59,6 @@ def gather_stored(
         label,
         function,
         [jobs[path] for path in missing],
-        lambda index, arrays: write_arrays(missing[index], arrays, {}),
+        lambda index, arrays: write_arrays(missing[index], arrays or {}, {}),
     )
     return [read_arrays(path)[0] for path in jobs]

@@ -59,12 +59,14 @@ def reconstruct(
     seed: Seed = 0,
     ess: Ess = None,
     max_steps: MaxSteps = None,
+    workers: Workers = None,
 ) -> None:
     """Reconstruct the history from measurements, and run it through CLASS."""
     choices = given(
         uv=uv, qhii=qhii, tau=tau, model=model, clumping=clumping, m_trunc=m_trunc, weighting=weighting
     )
-    report(eor_gp.reconstruct(output, seed=seed, **given(ess=ess, max_steps=max_steps), **choices), output)
+    limits = given(ess=ess, max_steps=max_steps)
+    report(eor_gp.reconstruct(output, seed=seed, workers=workers, **limits, **choices), output)
 
 
 @app.command()
@@ -81,12 +83,8 @@ def run(
     mpi: Mpi = False,
 ) -> None:
     """Sample a .param file with the built-in engine. A killed run resumes."""
-    from eor_gp.base.executors import open_executor
-
-    with open_executor(workers, mpi=mpi) as executor:
-        limits = given(ess=ess, max_steps=max_steps)
-        summary = eor_gp.run(param, output, seed=seed, exact=exact, executor=executor, **limits)
-    report(summary, output)
+    limits = given(ess=ess, max_steps=max_steps)
+    report(eor_gp.run(param, output, seed=seed, exact=exact, workers=workers, mpi=mpi, **limits), output)
 
 
 @app.command()

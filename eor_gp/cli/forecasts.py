@@ -22,11 +22,9 @@ def fisher(
     mpi: Mpi = False,
 ) -> None:
     """Forecast a .param file's errors from the Fisher matrix at its central values."""
-    from eor_gp.base.executors import open_executor
     from eor_gp.base.storage import to_json
 
-    with open_executor(workers, mpi=mpi) as executor:
-        result = eor_gp.fisher(param, output, executor=executor)
+    result = eor_gp.fisher(param, output, workers=workers, mpi=mpi)
     shown = {name: result["parameters"][name] for name in result["main_parameters"]}
     rows = [(name, *rounded(each["sd"], each["value"], each["sd"])) for name, each in shown.items()]
     ending = f"Noiseless mocks stand for: {', '.join(result['mocks'])}."
@@ -45,11 +43,9 @@ def reweight(
     mpi: Mpi = False,
 ) -> None:
     """Check and reweight a chain of MontePython or Cobaya with exact CLASS."""
-    from eor_gp.base.executors import open_executor
 
-    with open_executor(workers, mpi=mpi) as executor:
-        summary = eor_gp.reweight(
-            chains, output, executor=executor, **given(samples=samples, burn_in=burn_in)
-        )
+    summary = eor_gp.reweight(
+        chains, output, workers=workers, mpi=mpi, **given(samples=samples, burn_in=burn_in)
+    )
     print(format_check(summary["surrogate"]))
     print(f"The reweighted samples are in {output}")

@@ -39,5 +39,8 @@ def cobaya_input(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The YAML file.")],
 ) -> None:
     """Translate a .param file for cobaya-run."""
-    eor_gp.cobaya_input(param, output)
+    from eor_gp.base.kernels import interpreted
+
+    with interpreted():
+        eor_gp.cobaya_input(param, output)
     print(f"Now, for example:\n{shlex.join(['cobaya-run', str(output), '-o', 'chains/run'])}")

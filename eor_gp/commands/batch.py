@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import open_executor
+from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.tasks import gather
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.outputs import write_fit
@@ -51,7 +51,7 @@ def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
     return result
 
 
-def fit_all(runs: Mapping[str, Run], folder: Path, *, seed: int, workers: int | None) -> dict[str, Fit]:
+def fit_all(runs: Mapping[str, Run], folder: Path, *, seed: int, workers: Workers) -> dict[str, Fit]:
     """Sample or resume each run in `folder`/its name. Results do not depend on the number of workers."""
     jobs = [(run, folder / name, {"seed": seed}) for name, run in runs.items()]
     with open_executor(workers) as executor:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import open_executor
+from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import write_json
 from eor_gp.base.tasks import gather
@@ -74,7 +74,7 @@ def budget(
     seed: int = 0,
     ess: float = ESS,
     max_steps: int = MAX_STEPS,
-    workers: int | None = None,
+    workers: Workers = None,
     mpi: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """`eor-gp campaign` and `eor-gp tabulate`: the simulations behind an emulator and the tables beside it."""
 
+from concurrent.futures import Executor
 from dataclasses import asdict
 from pathlib import Path
 
 from eor_gp.base.errors import require_within
-from eor_gp.base.executors import available_cores, open_executor
+from eor_gp.base.executors import Workers, local_cores, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.linear import LinearCosmology
 from eor_gp.base.storage import write_arrays
@@ -18,11 +19,10 @@ from eor_gp.sims.simulation import Box
 MAX_COSMOLOGIES = 100_000
 
 
-def _workers(workers: int | None, mpi: bool, box: Box, tasks: int) -> int | None:
+def _workers(workers: Workers, mpi: bool, box: Box, tasks: int) -> Workers:
     """No more local processes than there are tasks, and only if they fit in memory."""
-    if not mpi:
-        workers = min(available_cores() if workers is None else workers, tasks)
-        box.require_memory(workers)
+    if not (mpi or isinstance(workers, Executor)):
+        box.require_memory(workers := min(local_cores(workers), tasks))
     return workers
 
 
@@ -40,7 +40,7 @@ def campaign(
     sources: int = 3,
     held_out_pairs: int = 10,
     seed: int = 1,
-    workers: int | None = None,
+    workers: Workers = None,
     mpi: bool = False,
 ) -> Path:
     """Simulate a Sobol design into `output`. Calling again resumes, or extends to more cosmologies.
@@ -67,7 +67,7 @@ def tabulate(
     realizations: int = 200,
     cells: int = 128,
     seed: int = 1,
-    workers: int | None = None,
+    workers: Workers = None,
     mpi: bool = False,
 ) -> Path:
     """Simulate volume_weighting.npz and z7_mock.npz into `output`, in cells of the paper's width.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.base.executors import open_executor
+from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import digest, read_json, stamped, to_json, write_json
@@ -99,7 +99,7 @@ def check(
     only: Iterable[str] | str = (),
     tau: Iterable[str | Path] | str | Path = (),
     seed: int = 0,
-    workers: int | None = None,
+    workers: Workers = None,
     mpi: bool = False,
 ) -> dict[str, Entry]:
     """Check the run in `folder`, write figures and checks.json in `folder`/checks, and return the checks.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import InlineExecutor, open_executor
+from eor_gp.base.executors import InlineExecutor, Workers, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import digest, write_json
 from eor_gp.base.tasks import gather
@@ -88,7 +88,7 @@ def compare(
     seed: int = 0,
     ess: float = ESS,
     max_steps: int = MAX_STEPS,
-    workers: int | None = None,
+    workers: Workers = None,
     mpi: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:

@@ -1,27 +1,26 @@
 """`eor-gp fisher`: a Fisher forecast for a .param file."""
 
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
+from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import write_json
-from eor_gp.figures.ska import draw_ska_power
 from eor_gp.inference.fisher import fisher_forecast
 from eor_gp.inference.outputs import write_named_rows
-
-from .run import Param, as_run
+from eor_gp.inference.param_file import Param, as_run
 
 
 def fisher(
-    param: Param, output: Path | str | None = None, *, executor: Executor | None = None
+    param: Param, output: Path | str | None = None, *, workers: Workers = None, mpi: bool = False
 ) -> dict[str, Any]:
     """The errors that noiseless mocks at the run's central values would give.
 
     With `output`, write them there, with a covariance matrix for MontePython and the SKA's figure.
     """
     run = as_run(param)
-    forecast = fisher_forecast(run, executor)
+    with open_executor(workers, mpi=mpi) as executor:
+        forecast = fisher_forecast(run, executor)
     posterior, sd = forecast.posterior, forecast.sd
     result = {
         "parameters": {name: {"value": value, "sd": sd[name]} for name, value in forecast.centre.items()},
@@ -31,6 +30,8 @@ def fisher(
         "mocks": posterior.mocks,
     }
     if output is not None:
+        from eor_gp.figures.ska import draw_ska_power  # matplotlib is slow to import
+
         folder, size = Path(output), len(posterior.names)
         with claimed(folder, run.identity() | {"command": "fisher"}):
             write_named_rows(folder / "fisher.covmat", posterior.names, forecast.covariance[:size, :size])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from eor_gp.base.executors import Workers
 from eor_gp.base.progress import progress
 from eor_gp.figures.history import draw_global_signal, draw_ionized_fraction, draw_uv_density
 from eor_gp.figures.tables import aligned, interval
@@ -75,7 +76,7 @@ def draw(fits: Mapping[str, Fit], folder: Path) -> None:
         draw_triangle(mocks, ["log10_fesc_xi", "C_HII", "tau_reio"], folder / "section7")
 
 
-def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
+def fit_table(folder: Path, seed: int, workers: Workers) -> Reproduced:
     runs = {f"{uv}_uv": uv_curve_run({"dataset": f"uv17_{uv}"}) for uv in "ab"}
     runs |= {row: read_param(f"gp_table1_{row}") for row in (*PAPER, CHECK)}
     fits = fit_all(runs, folder, seed=seed, workers=workers)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from eor_gp.base.executors import open_executor
+from eor_gp.base.executors import Workers
 from eor_gp.base.progress import console, progress
 from eor_gp.figures.ska import draw_ska_power
 from eor_gp.figures.tables import aligned, rounded
@@ -55,14 +55,11 @@ def draw(fits: Mapping[str, Fit], folder: Path) -> None:
         draw_ska_power(fits["a"].posterior, folder / "ska_power")
 
 
-def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
+def fit_table(folder: Path, seed: int, workers: Workers) -> Reproduced:
     fits, columns = {}, {}
-    with open_executor(workers) as executor:
-        for column, title in COLUMNS.items():
-            console.print(f"Column {title}")
-            with fitted(
-                read_param(f"gp_table2_{column}"), folder / column, seed=seed, executor=executor
-            ) as fit:
-                fits[column], summary = fit, write_fit(fit, folder / column)
-            columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
+    for column, title in COLUMNS.items():
+        console.print(f"Column {title}")
+        with fitted(read_param(f"gp_table2_{column}"), folder / column, seed=seed, workers=workers) as fit:
+            fits[column], summary = fit, write_fit(fit, folder / column)
+        columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
     return fits, f"{aligned(_lines(columns))}\n\n{_REMARKS}", {"columns": columns}

@@ -10,8 +10,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.folders import claimed
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import write_columns, write_json
-from eor_gp.inference.run import Run
+from eor_gp.base.storage import contents_named, write_columns, write_json
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import Tabulated
 from eor_gp.reionization.tabulated import tabulated_history, tail_scale
@@ -77,7 +76,8 @@ def history(
         )
     if output is not None:
         folder = Path(output)
-        with claimed(folder, Run((), {**(cosmology or {}), **table}).identity() | {"l_max": l_max}):
+        job = {name: contents_named(value) for name, value in prediction.theory.fixed.items()}
+        with claimed(folder, job | {"l_max": l_max}):
             result["class_tau_reio"] = write_spectra(table, cosmology or {}, folder, Path(file).name, l_max)
             write_json(folder / "summary.json", result)
     return result

@@ -8,11 +8,9 @@ import numpy as np
 from eor_gp.base.errors import InputError
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import write_json, write_text
-from eor_gp.inference.param_file import format_param
+from eor_gp.inference.param_file import Param, as_run, format_param
 from eor_gp.inference.posterior import Posterior
 from eor_gp.likelihoods.base import Mockable
-
-from .run import Param, as_run
 
 
 def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0) -> dict[str, Path]:

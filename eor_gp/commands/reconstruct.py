@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from eor_gp.base.executors import Workers
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import write_json
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import ESS, MAX_STEPS
-from eor_gp.inference.outputs import write_fit, write_montepython_inputs
+from eor_gp.inference.outputs import write_montepython_inputs, write_run
 from eor_gp.inference.predictive import predictive_check
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
 
@@ -16,7 +17,13 @@ from .run import fitted
 
 
 def reconstruct(
-    output: Path | str, *, seed: int = 0, ess: float = ESS, max_steps: int = MAX_STEPS, **choices: Any
+    output: Path | str,
+    *,
+    seed: int = 0,
+    ess: float = ESS,
+    max_steps: int = MAX_STEPS,
+    workers: Workers = None,
+    **choices: Any,
 ) -> dict[str, Any]:
     """Fit a model to the data, write all results in `output`, and return the summary.
 
@@ -24,10 +31,16 @@ def reconstruct(
     """
     folder = Path(output)
     with fitted(
-        reconstruction_run(Choices(**choices), seed), folder, seed=seed, ess=ess, max_steps=max_steps
+        reconstruction_run(Choices(**choices), seed),
+        folder,
+        seed=seed,
+        ess=ess,
+        max_steps=max_steps,
+        workers=workers,
     ) as result:
         entries, remarks = predictive_check(result)
-        summary = write_fit(result, folder) | entries
+        write_run(result, folder)
+        summary = result.summary() | entries
         summary["remarks"] += remarks
         if not result.posterior.needs.history:
             summary["remarks"].append(

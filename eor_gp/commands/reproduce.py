@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.executors import Workers
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import write_json, write_text
 
@@ -16,9 +17,7 @@ TARGETS = {
 }
 
 
-def reproduce(
-    target: str, output: Path | str, *, seed: int = 0, workers: int | None = None
-) -> dict[str, Any]:
+def reproduce(target: str, output: Path | str, *, seed: int = 0, workers: Workers = None) -> dict[str, Any]:
     """Run what a paper's table needs, write it and its figures in `output`, and return the summary."""
     if target.lower() not in TARGETS:
         raise InputError(f"There is no {target!r} to reproduce. {suggest(target, TARGETS)}")

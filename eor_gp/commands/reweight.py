@@ -1,6 +1,5 @@
 """`eor-gp reweight`: hold a chain of MontePython or Cobaya, made on the surrogate, to exact CLASS."""
 
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from eor_gp.adapters.host_chains import exact_sample, read_host_chain
 from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import InlineExecutor
+from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.storage import Arrays, digest, write_json
 from eor_gp.base.tasks import gather_stored
@@ -29,7 +28,8 @@ def reweight(
     *,
     samples: int = CHECKS,
     burn_in: float = 0.3,
-    executor: Executor | None = None,
+    workers: Workers = None,
+    mpi: bool = False,
 ) -> dict[str, Any]:
     """Give exact CLASS `samples` evenly spaced steps, and write them in `output` with their importance weights.
 
@@ -47,11 +47,11 @@ def reweight(
         )
     rows = evenly_spaced(chain.weights, samples)
     job = {"command": "reweight", "chains": source, "samples": samples, "burn_in": burn_in}
-    with claimed(folder, job) as parts:
+    with open_executor(workers, mpi=mpi) as executor, claimed(folder, job) as parts:
         # Named by their points, since the chain may have grown since an earlier attempt.
         files = [parts / f"{digest(point)}.npz" for point in chain.points[rows]]
         jobs = {file: (source, point) for file, point in zip(files, chain.points[rows], strict=True)}
-        results = gather_stored(executor or InlineExecutor(), "Running exact CLASS", _exact, jobs)
+        results = gather_stored(executor, "Running exact CLASS", _exact, jobs)
         found = [*map(dict(zip(jobs, results, strict=True)).__getitem__, files)]
         exact, table = (np.array([each[key] for each in found]) for key in ("loglike", "values"))
         ln_weights = exact - chain.loglikes[rows]

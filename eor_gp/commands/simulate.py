@@ -1,8 +1,9 @@
 """`eor-gp simulate`: one density field, ionized by one or many source models."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within, suggest
-from eor_gp.base.executors import available_cores
+from eor_gp.base.executors import available_cores, open_executor
 from eor_gp.base.folders import claimed
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import atomic, write_json
+from eor_gp.base.storage import Arrays, atomic, once, write_json
+from eor_gp.base.tasks import gather_stored
 from eor_gp.figures.simulation import draw_simulation
+from eor_gp.reionization.emulator_spectra import Spectra
 from eor_gp.sims import cubes
 from eor_gp.sims.simulation import MIN_CELLS, REDSHIFTS, Box, Density, Realization, require_resolved
 
@@ -85,6 +88,27 @@ def _save_cube(path: Path, cube: Array) -> None:
         np.save(scratch, cube)
 
 
+def _ionize(
+    density: Callable[[], Density],
+    sources: Array | float,
+    knob: str,
+    value: float,
+    saved: tuple[Path, str] | None,
+) -> Arrays:
+    """One model's spectra, and the first plane of its cubes. `sources` is a cube, or log10_Mmin."""
+    field = density()
+    fcoll = sources if isinstance(sources, np.ndarray) else field.collapsed_fraction(sources)
+    mean = field.mass_mean(fcoll)
+    zeta = value if knob == "zeta" else _zeta_for(value, mean)
+    x_hii = field.ionize(fcoll, zeta)
+    if saved:
+        folder, tag = saved
+        for name, cube in {"fcoll": fcoll, "x_HII": x_hii, "Tb": field.brightness_temperature(x_hii)}.items():
+            _save_cube(folder / f"{name}{tag}.npy", cube)
+    planes = [field.delta[0], fcoll[0], x_hii[0]]
+    return {"zeta": zeta, "fcoll": mean, "planes": planes, **vars(field.measure(x_hii))}
+
+
 def simulate(
     output: str | Path,
     *,
@@ -109,6 +133,7 @@ def simulate(
 
     The defaults are the fiducial model and box of Maity (2025); `cosmology` takes the fields of
     `LinearCosmology`. `density` and `sources` replace the simulated contrast and collapsed fraction.
+    Calling again resumes.
     """
     for name in cosmology.keys() - vars(LinearCosmology()).keys():
         raise InputError(f"There is no parameter {name!r}. {suggest(name, vars(LinearCosmology()))}")
@@ -155,30 +180,47 @@ def simulate(
     require_within("The number of source models", len(models), 1, MAX_MODELS)
     job |= {"box": grid.size, "cells": grid.cells, "log10_Mmin": masses, knob: values}
 
-    folder, results = Path(output), []
-    with claimed(folder, job), progress("Simulating", len(models) + 1) as report:
+    folder = Path(output)
+
+    @cache
+    def field() -> Density:
         linear = LinearSpectrum(universe, class_spectrum(universe) if spectrum == "class" else None)
         if density is None:
-            field = Realization(linear, grid, seed, fixed=fixed, threads=threads).density(z, paired=paired)
-        else:
-            field = Density(delta, grid.size, float(z), linear, threads)
-        for number, (mass, value) in enumerate(models, 1):
-            report(number)
-            fcoll = field.collapsed_fraction(mass) if own_fcoll is None else own_fcoll
-            mean = field.mass_mean(fcoll)
-            efficiency = value if knob == "zeta" else _zeta_for(value, mean)
-            x_hii = field.ionize(fcoll, efficiency)
-            spectra, tag = field.measure(x_hii), f"_{number}" if len(models) > 1 else ""
-            results.append({"zeta": efficiency, "log10_Mmin": mass, "fcoll": mean, **spectra.summary()})
-            title = rf"$z = {z:g}$,  $\zeta = {efficiency:.4g}$,  $Q_\mathrm{{HI}} = {spectra.Q_HI:.3f}$"
-            title += "" if mass is None else rf",  $\log_{{10}} M_\mathrm{{min}} = {mass:g}$"
-            draw_simulation(folder / f"simulation{tag}", grid.size, field.delta, fcoll, x_hii, spectra, title)
-            if save_cubes:
-                _save_cube(folder / f"fcoll{tag}.npy", fcoll)
-                _save_cube(folder / f"x_HII{tag}.npy", x_hii)
-                _save_cube(folder / f"Tb{tag}.npy", field.brightness_temperature(x_hii))
+            return Realization(linear, grid, seed, fixed=fixed, threads=threads).density(z, paired=paired)
+        return Density(delta, grid.size, float(z), linear, threads)
+
+    tags = [f"_{number}" * (len(models) > 1) for number in range(1, len(models) + 1)]
+    with claimed(folder, job) as parts:
+        found = []
+        with progress("Simulating", len(models)) as report:
+            for tag, (mass, value) in zip(tags, models, strict=True):
+                work = partial(
+                    _ionize,
+                    field,
+                    mass if own_fcoll is None else own_fcoll,
+                    knob,
+                    value,
+                    (folder, tag) if save_cubes else None,
+                )
+                found.append(once(parts / f"{'cubes' if save_cubes else 'model'}{tag}.npz", work))
+                report(len(found))
         if save_cubes:
-            _save_cube(folder / "delta.npy", field.delta)
+            _save_cube(folder / "delta.npy", field().delta)
+        jobs = {
+            parts / f"figure{tag}.npz": (folder / f"simulation{tag}", grid.size, z, mass, each)
+            for tag, (mass, _), each in zip(tags, models, found, strict=True)
+        }
+        with open_executor(min(threads, 1 + len(jobs) // 3)) as executor:
+            gather_stored(executor, "Drawing figures", draw_simulation, jobs)
+        results = [
+            {
+                "zeta": float(each["zeta"]),
+                "log10_Mmin": mass,
+                "fcoll": float(each["fcoll"]),
+                **Spectra.among(each).summary(),
+            }
+            for (mass, _), each in zip(models, found, strict=True)
+        ]
         summary = {**results[0], "models": results, "settings": job}
         write_json(folder / "summary.json", summary)
     return summary

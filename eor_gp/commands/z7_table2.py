@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from eor_gp.base.executors import Workers
 from eor_gp.base.progress import progress
 from eor_gp.figures.emulator import draw_validation
 from eor_gp.figures.tables import aligned
@@ -61,7 +62,7 @@ def draw(fits: Mapping[str, Fit], folder: Path) -> None:
             )
 
 
-def fit_table(folder: Path, seed: int, workers: int | None) -> Reproduced:
+def fit_table(folder: Path, seed: int, workers: Workers) -> Reproduced:
     runs = {column: read_param(f"z7_table2_{column}") for column in PAPER} | {"default": read_param("z7")}
     fits = fit_all(runs, folder, seed=seed, workers=workers)
     lines: list[tuple[str, ...]] = [("", "", *NAMES)]

@@ -8,6 +8,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import NullFormatter
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.storage import Arrays
 from eor_gp.reionization.emulator_spectra import PAPER_BINS, Spectra
 
 from .style import figure
@@ -34,21 +35,24 @@ def _logarithmic(values: Array) -> Normalize:
     return LogNorm(bottom, top, clip=True) if top > bottom else Normalize(0, 1)
 
 
-def draw_simulation(
-    stem: Path, size: float, delta: Array, fcoll: Array, x_hii: Array, spectra: Spectra, title: str
-) -> None:
+def draw_simulation(stem: Path, size: float, z: float, log10_Mmin: float | None, model: Arrays) -> None:
     """The cubes' first plane, for a box of `size` Mpc/h, over the observables. The paper's bins are filled."""
+    (delta, fcoll, x_hii), spectra = model["planes"], Spectra.among(model)
+    title = rf"$z = {z:g}$,  $\zeta = {model['zeta']:.4g}$,  $Q_\mathrm{{HI}} = {spectra.Q_HI:.3f}$"
+    title += "" if log10_Mmin is None else rf",  $\log_{{10}} M_\mathrm{{min}} = {log10_Mmin:g}$"
     panels = (
-        (1 + delta[0], r"$\Delta$", "viridis", _logarithmic(1 + delta[0])),
-        (fcoll[0], r"$f_\mathrm{coll}$", "magma", _logarithmic(fcoll[0])),
-        (1 - x_hii[0], r"$x_\mathrm{HI}$", "cividis", Normalize(0, 1)),
+        (1 + delta, r"$\Delta$", "viridis", _logarithmic(1 + delta)),
+        (fcoll, r"$f_\mathrm{coll}$", "magma", _logarithmic(fcoll)),
+        (1 - x_hii, r"$x_\mathrm{HI}$", "cividis", Normalize(0, 1)),
     )
     with figure(stem, 11, 6.4) as canvas:
         canvas.suptitle(title)
         grid = canvas.add_gridspec(2, height_ratios=(1.1, 1))
         top, bottom = (canvas.add_subfigure(grid[row]).subplots(1, 3) for row in range(2))
         for axes, (values, label, colours, norm) in zip(top, panels, strict=True):
-            image = axes.imshow(values.T, colours, norm, origin="lower", extent=(0, size, 0, size))
+            image = axes.imshow(
+                values.T, colours, norm, origin="lower", interpolation="none", extent=(0, size, 0, size)
+            )
             axes.set(xlabel=r"$y$ [Mpc/$h$]", ylabel=r"$z$ [Mpc/$h$]", title=label)
             axes.figure.colorbar(image, ax=axes, shrink=0.85)
         for axes, name in zip(bottom, OBSERVABLES, strict=True):

@@ -39,7 +39,7 @@ def draw_triangle(
     shown = [chain_name(name) for name in names if any(chain_name(name) in each.index for each in samples)]
     with matplotlib.rc_context(STYLE):
         plotter = plots.get_subplot_plotter(width_inch=max(3.5, 1.25 * len(shown)))
-        plotter.settings.axis_tick_x_rotation = 45
+        plotter.settings.axis_tick_x_rotation, plotter.settings.tight_layout = 45, False
         plotter.triangle_plot(
             samples,
             shown,

@@ -137,9 +137,13 @@ def checked_fit(
     folder: Path | None = None,
     exact: bool = False,
     executor: Executor | None = None,
+    cores: int = 1,
     checks: int = CHECKS,
 ) -> Fit:
-    """`fit`, on a surrogate if CLASS is in the loop. With `exact`, CLASS reweights every sample that is kept."""
+    """`fit`, on a surrogate if CLASS is in the loop. With `exact`, CLASS reweights every sample that is kept.
+
+    CLASS runs on `executor`, and the walkers on up to `cores` local processes.
+    """
     on_surrogate, chains = bool(posterior.names) and needs_surrogate(posterior), 0
     wanted = _SPARE * ess if exact and on_surrogate else ess
 
@@ -147,11 +151,11 @@ def checked_fit(
         nonlocal chains
         checkpoint = folder / f"checkpoint{chains or ''}.npz" if folder else None
         chains += 1
-        return fit(posterior, seed=seed, ess=wanted, max_steps=max_steps, checkpoint=checkpoint)
+        return fit(posterior, seed=seed, ess=wanted, max_steps=max_steps, checkpoint=checkpoint, cores=cores)
 
     if not on_surrogate:
         return sampled()
-    surrogate = train(posterior, executor)
+    surrogate = train(posterior, executor, cores=cores)
     exact_values = ExactValues(posterior, executor, folder and folder / "exact.npz")
     count = max(checks, round(1.1 * ess)) if exact else checks
     with threadpool_limits(1), np.errstate(all="ignore"):

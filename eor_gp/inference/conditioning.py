@@ -86,6 +86,6 @@ class Conditioned:
         variables[:, self._columns] = (axes @ along[:, :, None])[:, :, 0]
         return variables
 
-    def __call__(self, variables: Array) -> Array:
+    def __call__(self, variables: Array, impossible: float = -np.inf) -> Array:
         points, jacobian = self.points(variables)
-        return self.posterior(points) + jacobian
+        return self.posterior(points, impossible) + jacobian

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from .convergence import autocorrelation_times
 from .optimize import maximize
 from .posterior import Posterior
 from .sampler import sample
+from .training import walker_groups
 
 ESS = 2000
 MAX_STEPS = 40_000
@@ -110,6 +112,7 @@ def fit(
     ess: float = ESS,
     max_steps: int = MAX_STEPS,
     checkpoint: Path | None = None,
+    cores: int = 1,
 ) -> Fit:
     candidates: list[Fit] = []
 
@@ -121,10 +124,18 @@ def fit(
     with posterior.run.located():
         if not posterior.names:
             raise InputError("No parameter varies. Give at least one a step above 0.")
-        rejected, target = posterior.rejected, Conditioned(posterior)
+        target = Conditioned(posterior)
         limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
-        chain = sample(target, target.box, seed=seed, linear=target.linear, enough=enough, **limits)
+        limits |= {"groups": walker_groups(posterior), "cores": cores}
+        chain = sample(
+            partial(target, impossible=np.nan),
+            target.box,
+            seed=seed,
+            linear=target.linear,
+            enough=enough,
+            **limits,
+        )
         found = candidates[0] if chain.converged else _described(target, chain.points)
-    notes = {"seed": seed, "evaluations": chain.evaluations, "rejected": posterior.rejected - rejected}
+    notes = {"seed": seed, "evaluations": chain.evaluations, "rejected": chain.rejected}
     best = maximize(posterior, posterior.box, found.points, found.best)
     return replace(found, best=best, converged=chain.converged, notes=notes)

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from emcee import State
@@ -76,21 +76,23 @@ class Mixture:
         return standard, norms - 0.5 * squares
 
 
-def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, Array]:
+def fit_gaussians(samples: Array, count: int, **settings: Any) -> tuple[Array, Array, Array]:
+    """The weights, means and covariances of `count` Gaussians. `settings` are scikit-learn's."""
     from sklearn.exceptions import ConvergenceWarning  # slow to import, and simple runs do without
     from sklearn.mixture import GaussianMixture
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted = GaussianMixture(count, max_iter=25, reg_covar=1e-4, tol=5e-4, random_state=seed).fit(
-            whitened
-        )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted = GaussianMixture(count, reg_covar=1e-4, **settings).fit(samples)
+    return fitted.weights_, fitted.means_, fitted.covariances_
+
+
+def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, Array]:
+    weights, means, covariances = fit_gaussians(whitened, count, max_iter=25, tol=5e-4, random_state=seed)
     # Each component has a wider twin, which reaches past the samples.
-    weights, covariances = fitted.weights_, fitted.covariances_
     wider = (1 + 5 / np.sqrt(whitened.shape[1])) * covariances
     return (
         np.append((1 - _TWIN_WEIGHT) * weights, _TWIN_WEIGHT * weights),
-        np.tile(fitted.means_, (2, 1)),
+        np.tile(means, (2, 1)),
         np.vstack([covariances, wider]),
     )
 
@@ -98,6 +100,16 @@ def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, A
 def _log_total(logs: Array) -> Array:
     top = logs.max(axis=0)
     return top + np.log(np.exp(logs - top).sum(axis=0))
+
+
+class Tally(NamedTuple):
+    tried: int = 0  # local steps
+    taken: int = 0
+    impossible: int = 0  # proposals at which the log density is NaN
+
+    def tuned(self, step: float) -> float:
+        """A step length nearer to the one at which 40% of local steps are accepted."""
+        return float(min(1.0, step * np.clip(2.5 * self.taken / max(self.tried, 1), 0.25, 2.0)))
 
 
 class MixtureMove(Move):
@@ -109,7 +121,7 @@ class MixtureMove(Move):
 
     def __init__(self, mixture: Mixture, step: float, rng: np.random.Generator) -> None:
         self.mixture, self.step, self.rng = mixture, step, rng
-        self.tried = self.taken = 0  # local steps
+        self.tally = Tally()
 
     def propose(self, model: Any, state: State) -> tuple[State, Mask]:
         mixture, rng, count, few = self.mixture, self.rng, len(state.coords), self.mixture.means.shape[1]
@@ -126,9 +138,6 @@ class MixtureMove(Move):
         proposed = mixture.centre + w @ mixture.factor.T
         log_prob, after = model.log_prob_fn(proposed), _log_total(mixture.densities(w)[1])
         accepted = -rng.standard_exponential(count) < (log_prob - after) - (state.log_prob - before)
-        self.tried, self.taken = self.tried + int(np.sum(~jump)), self.taken + int(np.sum(accepted & ~jump))
+        counts = map(np.count_nonzero, (~jump, accepted & ~jump, np.isnan(log_prob)))
+        self.tally = Tally(*(old + int(new) for old, new in zip(self.tally, counts, strict=True)))
         return self.update(state, State(proposed, log_prob=log_prob), accepted), accepted
-
-    def tuned_step(self) -> float:
-        """A step length nearer to the one at which 40% of local steps are accepted."""
-        return float(min(1.0, self.step * np.clip(2.5 * self.taken / max(self.tried, 1), 0.25, 2.0)))

@@ -115,12 +115,18 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     )
 
 
-def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
-    """Write the run, its chain, xe.txt where there is a history, and last the summary, which is returned."""
+def write_run(fit: Fit, folder: Path) -> None:
+    """The run, its chain, and xe.txt where there is a history. Until there is a new summary, there is none."""
+    (folder / "summary.json").unlink(missing_ok=True)
     write_text(folder / "run.param", format_param(fit.posterior.run, "The run that this folder holds."))
     write_chain(fit, folder / "chain")
     if history := posterior_history(fit):
         write_median_history(history, folder / "xe.txt")
+
+
+def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
+    """`write_run`, and last the summary, which is returned."""
+    write_run(fit, folder)
     summary = fit.summary()
     write_json(folder / "summary.json", summary)
     return summary

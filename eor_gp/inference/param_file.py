@@ -21,6 +21,7 @@ from eor_gp.theory.spectra import SURROGATE
 from .expressions import evaluate
 from .run import Parameter, Run
 
+Param = Run | Path | str
 MAX_CHARACTERS = 1_000_000
 SHIPPED = Path(str(resources.files("eor_gp.montepython_likelihoods") / "input"))
 _READ = ("experiments", "parameters", "cosmo_arguments", "path")
@@ -186,6 +187,10 @@ def read_param(path: Path | str) -> Run:
     check_owners(path, experiments)
     likelihoods = {name: options.get(name, {}) for name in experiments}
     return Run(tuple(parameters.values()), settings, likelihoods, path).anchored(path.parent)
+
+
+def as_run(param: Param) -> Run:
+    return param if isinstance(param, Run) else read_param(param)
 
 
 def literal(value: Any) -> str:

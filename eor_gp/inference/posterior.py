@@ -41,7 +41,7 @@ class Posterior:
         self.box = Box(
             *(np.array([getattr(p, key) for p in run.varied]) for key in ("start", "step", "lower", "upper"))
         )
-        self.evaluated = self.rejected = 0
+        self.rejected = 0
         with run.located(), np.errstate(all="ignore"):
             self.likelihoods = _likelihoods(run, host)
             self.declared = {
@@ -204,16 +204,15 @@ class Posterior:
                     results[name][rows] = prediction.derived(name)
         return results
 
-    def __call__(self, points: ArrayLike) -> Array:
-        """-inf outside the bounds, and at an impossible point, which is counted in `rejected`."""
+    def __call__(self, points: ArrayLike, impossible: float = -np.inf) -> Array:
+        """-inf outside the bounds. An impossible point is counted in `rejected`, and gets `impossible`."""
         points = np.array(points, dtype=float, ndmin=2)
         inside = np.all((points >= self.box.lower) & (points <= self.box.upper), axis=1)
         total = np.full(len(points), -np.inf)
         total[inside] = sum(self.evaluate(points[inside]).values())
-        impossible = ~(total < np.inf)
-        self.evaluated, self.rejected = self.evaluated + len(points), self.rejected + int(impossible.sum())
-        total[impossible] = -np.inf
-        return total
+        possible = total < np.inf
+        self.rejected += len(total) - int(np.count_nonzero(possible))
+        return np.where(possible, total, impossible)
 
 
 def _likelihoods(run: Run, host: bool) -> dict[str, Likelihood]:

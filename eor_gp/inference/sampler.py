@@ -6,11 +6,10 @@ round that passes the convergence test is the chain; all else is burn-in.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-import emcee
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +20,8 @@ from eor_gp.base.storage import read_arrays, write_arrays
 
 from .box import Box, LogDensity
 from .convergence import MIN_LENGTH, autocorrelation_times, halves_agree
-from .mixture import Mixture, MixtureMove
+from .mixture import Mixture
+from .walkers import Leg, Target, Walkers
 
 _BLOCKS = 10  # a round can be resumed after each
 _KEPT_STEPS = 200  # of a round, evenly spaced
@@ -36,25 +36,7 @@ class Chain:
     points: Array  # (steps, walkers, parameters), thinned
     converged: bool
     evaluations: int
-
-
-def _advance(
-    target: LogDensity, walkers: Array, move: MixtureMove, kept: int, thin: int
-) -> tuple[Array, Array]:
-    """`kept` positions of each walker, `thin` steps apart, and their log densities."""
-    sampler = emcee.EnsembleSampler(*walkers.shape, target, moves=move, vectorize=True)
-    sampler.run_mcmc(walkers, kept, thin_by=thin, skip_initial_state_check=True)
-    return sampler.get_chain(), sampler.get_log_prob()
-
-
-def _tempered(log_posterior: LogDensity, box: Box, beta: float) -> LogDensity:
-    def target(free: Array) -> Array:
-        points, jacobian = box.physical(free)
-        return (
-            jacobian + beta * log_posterior(points) + ((1 - beta) * box.ln_start(points) if beta < 1 else 0.0)
-        )
-
-    return target
+    rejected: int  # proposals that were impossible
 
 
 def _first_walkers(log_posterior: LogDensity, box: Box, count: int, rng: np.random.Generator) -> Array:
@@ -70,10 +52,9 @@ def _first_walkers(log_posterior: LogDensity, box: Box, count: int, rng: np.rand
     )
 
 
-def _anneal(
-    log_posterior: LogDensity, box: Box, linear: Mask, count: int, rng: np.random.Generator
-) -> tuple[Array, float, int]:
-    """Walkers near the posterior, a step length that suits it, and the number of evaluations spent."""
+def _anneal(movers: Walkers, linear: Mask, count: int, rng: np.random.Generator) -> tuple[Array, float]:
+    """Walkers near the posterior, and a step length that suits it."""
+    log_posterior, box = movers.target.log_posterior, movers.target.box
     walkers, beta, step, stages = _first_walkers(log_posterior, box, count, rng), 0.0, 0.5, 0
     recent = walkers
     with progress("Finding the posterior") as report:
@@ -85,28 +66,64 @@ def _anneal(
             best = np.argmax(weights.sum(axis=1) ** 2 / np.sum(weights**2, axis=1) > 0.4 * len(gain))
             beta = 1.0 if best == 0 else beta + rises[best, 0]
             recent = rng.choice(recent, 4 * len(recent), p=weights[best] / weights[best].sum())
-            move = MixtureMove(Mixture.fit(recent, linear), step, rng)
-            kept = _advance(_tempered(log_posterior, box, beta), recent[:count], move, 3, 4)[0]
-            recent, walkers, step = kept.reshape(-1, kept.shape[2]), kept[-1], move.tuned_step()
+            leg = Leg(Mixture.fit(recent, linear), step, 3, 4, beta, 1 - beta)
+            kept, _, step = movers.advance(recent[:count], leg, rng)
+            recent, walkers = kept.reshape(-1, kept.shape[2]), kept[-1]
             report(beta**0.25)
-    return walkers, step, 16 * stages * count
+    return walkers, step
 
 
-def _outskirts(
-    log_posterior: LogDensity, box: Box, linear: Mask, walkers: Array, step: float, rng: np.random.Generator
-) -> Array:
+def _outskirts(movers: Walkers, linear: Mask, walkers: Array, step: float, rng: np.random.Generator) -> Array:
     """Samples of the square root of the posterior.
 
     Walkers that start too close together fill a long, curved tail so slowly that they look converged.
     These samples lie further out than the posterior's, and every later proposal covers them.
     """
-    target, samples = _tempered(lambda points: log_posterior(points) / 2, box, 1.0), walkers
+    samples = walkers
     for _ in range(_HOT_STAGES):
         mixture = Mixture.fit(samples, linear, len(samples) / 3, int(rng.integers(2**31)))
-        move = MixtureMove(replace(mixture, roots=1.3 * mixture.roots), step, rng)
-        kept = _advance(target, walkers, move, 10, _HOT_STEPS // 10)[0]
-        samples, walkers, step = kept[2:].reshape(-1, kept.shape[2]), kept[-1], move.tuned_step()
+        leg = Leg(replace(mixture, roots=1.3 * mixture.roots), step, 10, _HOT_STEPS // 10, 0.5)
+        kept, _, step = movers.advance(walkers, leg, rng)
+        samples, walkers = kept[2:].reshape(-1, kept.shape[2]), kept[-1]
     return rng.permutation(samples)
+
+
+def _first_round(movers: Walkers, linear: Mask, count: int, seed: int) -> dict[str, Array]:
+    rng = np.random.default_rng([seed, 0])
+    first, step = _anneal(movers, linear, count, rng)
+    outskirts = _outskirts(movers, linear, first, step, rng)
+    numbers = {"step": step, "length": 40, "round": 1, "steps": 0}
+    return {
+        **vars(Mixture.fit(first, linear, len(outskirts) / 3, seed, outskirts)),
+        **{name: np.array(value) for name, value in numbers.items()},
+        "outskirts": outskirts,
+        "walkers": first,
+        "chain": np.empty((0, *first.shape)),
+        "log_prob": np.empty((0, count)),
+    }
+
+
+def _finish_round(state: dict[str, Array], movers: Walkers, seed: int) -> Iterator[int]:
+    """Run the blocks that the round still lacks, and yield how many it has after each."""
+    thin = _thinning(state)
+    kept = -(-int(state["length"]) // (thin * _BLOCKS))
+    leg = Leg(Mixture(*(state[part.name] for part in fields(Mixture))), float(state["step"]), kept, thin)
+    for block in range(len(state["chain"]) // kept + 1, _BLOCKS + 1):
+        rng = np.random.default_rng([seed, int(state["round"]), block])
+        chain, log_prob, step = movers.advance(state["walkers"], leg, rng)
+        state |= {
+            "walkers": chain[-1],
+            "chain": np.concatenate([state["chain"], chain]),
+            "log_prob": np.concatenate([state["log_prob"], log_prob]),
+            "next_step": np.array(step),
+            "steps": state["steps"] + kept * thin,
+            "counts": np.array([movers.evaluations, movers.rejected]),
+        }
+        yield block
+
+
+def _thinning(state: dict[str, Array]) -> int:
+    return -(-int(state["length"]) // _KEPT_STEPS)
 
 
 def _next_round(
@@ -136,6 +153,7 @@ def _next_round(
         "walkers": walkers,
         "length": np.array(np.clip(wanted, 1.25 * length, 2 * length)),
         "round": state["round"] + 1,
+        "step": state["next_step"],
         "chain": chain[:0],
         "log_prob": log_prob[:0],
     }
@@ -164,59 +182,34 @@ def sample(
     linear: Mask | None = None,
     enough: Callable[[Array], bool] | None = None,
     checkpoint: Path | None = None,
+    groups: int = 1,
+    cores: int = 1,
 ) -> Chain:
     """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
 
     A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
     `linear` marks parameters that are close to Gaussian once the others are given.
-    `enough` is a last test that the thinned chain must pass.
+    `enough` is a last test that the thinned chain must pass. Up to `cores` processes move the `groups`
+    of walkers. `log_posterior` may be NaN at an impossible point, which is rejected and counted.
     """
-    count, target = max(walkers, 6 * len(box.start)), _tempered(log_posterior, box, 1.0)
+    count, target = max(walkers, 6 * len(box.start)), Target(log_posterior, box)
     linear = np.zeros(len(box.start), bool) if linear is None else linear
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with threadpool_limits(1), np.errstate(all="ignore"), Walkers(target, groups, cores) as movers:
         if checkpoint and checkpoint.exists():
             state = _resumed(checkpoint, target)
+            movers.evaluations, movers.rejected = state["counts"].tolist()
         else:
-            rng = np.random.default_rng([seed, 0])
-            first, step, spent = _anneal(log_posterior, box, linear, count, rng)
-            outskirts = _outskirts(log_posterior, box, linear, first, step, rng)
-            spent += _HOT_STAGES * _HOT_STEPS * count
-            state = {
-                **vars(Mixture.fit(first, linear, len(outskirts) / 3, seed, outskirts)),
-                "outskirts": outskirts,
-                "walkers": first,
-                "chain": np.empty((0, *first.shape)),
-            }
-            state["log_prob"] = np.empty((0, count))
-            numbers = {"step": step, "evaluations": spent, "length": 40, "round": 1, "steps": 0}
-            state |= {name: np.array(value) for name, value in numbers.items()}
-        state["ess"], saved = np.array(ess), 0.0
-
+            state = _first_round(movers, linear, count, seed)
+        state["ess"], saved, note = np.array(ess), 0.0, "tuning"
         with progress("Sampling") as report:
-            note = "tuning"
             while True:
-                thin = -(-int(state["length"]) // _KEPT_STEPS)
-                kept = -(-int(state["length"]) // (thin * _BLOCKS))
-                mixture = Mixture(*(state[part.name] for part in fields(Mixture)))
-                tuned = float(state["step"])
-                for block in range(len(state["chain"]) // kept, _BLOCKS):
-                    rng = np.random.default_rng([seed, int(state["round"]), block + 1])
-                    move = MixtureMove(mixture, tuned, rng)
-                    chain, log_prob = _advance(target, state["walkers"], move, kept, thin)
-                    state |= {
-                        "walkers": chain[-1],
-                        "chain": np.concatenate([state["chain"], chain]),
-                        "log_prob": np.concatenate([state["log_prob"], log_prob]),
-                        "next_step": np.array(move.tuned_step()),
-                        "steps": state["steps"] + kept * thin,
-                        "evaluations": state["evaluations"] + kept * thin * count,
-                    }
-                    report((block + 1) / _BLOCKS, f"round {state['round']}: {note}")
+                for block in _finish_round(state, movers, seed):
+                    report(block / _BLOCKS, f"round {state['round']}: {note}")
                     if checkpoint and (time.monotonic() > saved + _SAVE_INTERVAL):
                         write_arrays(checkpoint, state, {"seed": seed})
                         saved = time.monotonic()
-
-                points, length = box.physical(state["chain"])[0], thin * len(state["chain"])
+                points, thin = box.physical(state["chain"])[0], _thinning(state)
+                length = thin * len(points)
                 times = thin * autocorrelation_times(np.dstack([points, state["log_prob"]]))
                 reached = length * count / times.max()
                 converged = (
@@ -230,8 +223,7 @@ def sample(
                 if converged or state["steps"] >= max_steps:
                     if checkpoint:
                         write_arrays(checkpoint, state, {"seed": seed})
-                    return Chain(chain, bool(converged), int(state["evaluations"]))
+                    return Chain(chain, bool(converged), movers.evaluations, movers.rejected)
                 note = f"autocorrelation time {times.max():.0f}, last round {reached:.0f} effective samples"
                 state = _next_round(state, linear, times, np.random.default_rng([seed, int(state["round"])]))
-                state["step"] = state["next_step"]
                 state["length"] = np.minimum(state["length"], max(max_steps - int(state["steps"]), length))

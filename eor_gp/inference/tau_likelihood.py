@@ -4,9 +4,8 @@ It is a sum of Gaussians in y = arcsinh((tau - centre) / scale). One term is Joh
 has a skew and tails of any weight down to a Gaussian's. More are added if the chain calls for them.
 """
 
-import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,6 +14,7 @@ from scipy.special import ndtr
 from eor_gp.base.arrays import Array
 
 from .fit import quantiles
+from .mixture import fit_gaussians
 from .tau import TauSamples
 
 _MAX_TERMS = 6
@@ -35,14 +35,10 @@ def _stretch(tau: Array) -> tuple[float, float]:
 
 
 def _gaussians(y: Array, count: int) -> tuple[Array, Array, Array]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.mixture import GaussianMixture
-
-    settings: dict[str, Any] = {"tol": 1e-5, "max_iter": 300, "reg_covar": 1e-4, "random_state": 0}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        found = GaussianMixture(count, **settings).fit(y[:, None] / y.std())
-    return found.weights_, y.std() * found.means_[:, 0], y.std() * np.sqrt(found.covariances_[:, 0, 0])
+    shares, means, variances = fit_gaussians(
+        y[:, None] / y.std(), count, tol=1e-5, max_iter=300, random_state=0
+    )
+    return shares, y.std() * means[:, 0], y.std() * np.sqrt(variances[:, 0, 0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,6 +32,11 @@ def needs_surrogate(posterior: Posterior) -> bool:
     return theory.uses_class and (theory.needs.spectra or varies)
 
 
+def walker_groups(posterior: Posterior) -> int:
+    """The dearer a point, the smaller the batch that is worth a call, and the more processes can share the work."""
+    return 4 if needs_surrogate(posterior) else 2 if posterior.whitened else 1
+
+
 def efficiency(ln_weights: Array) -> float:
     """The share of the samples that importance weights leave effective. NaN weighs nothing."""
     weights = np.exp(np.nan_to_num(ln_weights - np.nanmax(ln_weights), nan=-np.inf))
@@ -50,7 +56,10 @@ def stepped_surrogate(posterior: Posterior, centre: Array, executor: Executor | 
 
 
 def train(
-    posterior: Posterior, executor: Executor | None = None, confine: Callable[[Array], Array] | None = None
+    posterior: Posterior,
+    executor: Executor | None = None,
+    confine: Callable[[Array], Array] | None = None,
+    cores: int = 1,
 ) -> Surrogate:
     """Give the posterior a surrogate that holds around it. `confine` adds a log density to the pilot's.
 
@@ -68,7 +77,12 @@ def train(
         surrogate = stepped_surrogate(posterior, posterior.box.start, executor)
         variables = Conditioned(posterior)
         for remaining in reversed(range(_PILOTS)):
-            pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, linear=variables.linear).points
+            shared: dict[str, Any] = {
+                "linear": variables.linear,
+                "groups": walker_groups(posterior),
+                "cores": cores,
+            }
+            pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, **shared).points
             pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))
             pilot = variables.points(pilot[:: -(-len(pilot) // _PILOT_SAMPLES)])[0]
             before, points = tempered(pilot), for_theory(posterior, pilot)

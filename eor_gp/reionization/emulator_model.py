@@ -27,28 +27,38 @@ _CHUNK = 1024  # points whose hidden layers fit the processor's cache
 
 
 @kernel(fastmath=True)
-def _features(points: Array, cell: float, x: Array, weights: Array) -> Array:
-    out, ln_x, k = np.zeros((points.shape[1], len(FEATURES))), np.log(x), np.empty((3, x.size))
-    radii, ln_sigma = np.array([8.0, cell * (0.75 / math.pi) ** (1 / 3), 0.0]), np.empty(3)
+def _ln_sigma(
+    radius: float, Omega_m: float, Omega_b: float, h: float, n_s: float, x: Array, tilted: Array, k: Array
+) -> float:
+    """Up to a term that is the same for all radii. `tilted` are the rule's weights times x^(3 + n_s)."""
+    for j in range(x.size):
+        k[j] = x[j] / radius
+    transfer, variance = eisenstein_hu(k, Omega_m, Omega_b, h), 0.0
+    for j in range(x.size):
+        variance += tilted[j] * transfer[j] ** 2
+    return 0.5 * (math.log(variance) - (3 + n_s) * math.log(radius))
+
+
+@kernel(fastmath=True)
+def _features(points: Array, cell: float, x: Array, ln_x: Array, weights: Array, out: Array) -> None:
+    tilted, k, slope, mass = np.empty_like(x), np.empty_like(x), 0.0, 0.0
     for i in range(len(out)):
-        z, log10_Mmin, Omega_m, Omega_b, h, sigma8, n_s, w0 = points[:, i]
-        radii[2] = lagrangian_radius(10.0**log10_Mmin, Omega_m, h)
-        for r in range(3):
+        z, log10_Mmin, Omega_m, Omega_b = points[0, i], points[1, i], points[2, i], points[3, i]
+        h, sigma8, n_s, w0 = points[4, i], points[5, i], points[6, i], points[7, i]
+        changed = i == 0
+        for row in range(1, len(points)):
+            changed |= points[row, i] != points[row, i - 1]
+        if changed:  # and not just the redshift
             for j in range(x.size):
-                k[r, j] = x[j] / radii[r]
-        transfer, ln_sigma[:] = eisenstein_hu(k.ravel(), Omega_m, Omega_b, h), 0.0
-        for j in range(x.size):
-            weight = weights[j] * math.exp((3 + n_s) * ln_x[j])
-            for r in range(3):
-                ln_sigma[r] += weight * transfer[r * x.size + j] ** 2
-        for r in range(3):
-            ln_sigma[r] = 0.5 * (math.log(ln_sigma[r]) - (3 + n_s) * math.log(radii[r]))
+                tilted[j] = weights[j] * math.exp((3 + n_s) * ln_x[j])
+            shape = (Omega_m, Omega_b, h, n_s, x, tilted, k)
+            of_cell = _ln_sigma(cell * (0.75 / math.pi) ** (1 / 3), *shape)
+            slope = of_cell - _ln_sigma(8.0, *shape)
+            mass = math.exp(of_cell - _ln_sigma(lagrangian_radius(10.0**log10_Mmin, Omega_m, h), *shape))
         linear, second = growth(z, Omega_m, w0)
-        slope, cell_mass = ln_sigma[1] - ln_sigma[0], math.log(CRITICAL_DENSITY * Omega_m * cell**3 / h)
         out[i, 0], out[i, 1], out[i, 2] = math.log(sigma8 * linear) + slope, slope, n_s
-        out[i, 3], out[i, 4], out[i, 5] = Omega_b / Omega_m, second, cell_mass
-        out[i, 6] = math.exp(ln_sigma[1] - ln_sigma[2])
-    return out
+        out[i, 3], out[i, 4], out[i, 6] = Omega_b / Omega_m, second, mass
+        out[i, 5] = math.log(CRITICAL_DENSITY * Omega_m * cell**3 / h)
 
 
 def features(points: Array, cell: float) -> Array:
@@ -56,7 +66,9 @@ def features(points: Array, cell: float) -> Array:
 
     `amplitude` is ln sigma of a cell at z, `slope` ln of its ratio to sigma_8, `mass` its ratio to sigma(M_min).
     """
-    return _features(points, cell, *top_hat_rule(_GAUSS_NODES))
+    (x, weights), out = top_hat_rule(_GAUSS_NODES), np.zeros((points.shape[1], len(FEATURES)))
+    _features(points, cell, x, np.log(x), weights, out)
+    return out
 
 
 def state(Q_HI: Array) -> Array:

@@ -1,7 +1,8 @@
 """Spectra of the neutral hydrogen field, as the simulation measures them and the emulator predicts them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ class Spectra:
     auto: Array
     cross: Array  # signed: positive while the gas is nearly neutral
     matter: Array
+
+    @staticmethod
+    def among(arrays: Mapping[str, Any]) -> "Spectra":
+        return Spectra(**{field.name: arrays[field.name] for field in fields(Spectra)})
 
     @property
     def _per_log_k(self) -> Array:

@@ -26,7 +26,12 @@ def correlation(z1: Array, z2: Array, length: float) -> Array:
 def double_power_law(z: Array | float, a: Array, b: Array, z1: Array) -> Array:
     """log10 of rho_UV(z) / rho_UV(z1): Mukherjee, Dey & Pal (2024), Eq. 15. (samples, z)."""
     x = z - z1[:, None]
-    return -a[:, None] * x - np.log10(0.5 + 0.5 * np.exp(LN_10 * (b - a)[:, None] * x))
+    bend = LN_10 * (b - a)[:, None] * x
+    np.exp(bend, out=bend)  # in place, since this is a fifth of a sampler's time
+    bend += 1
+    np.log10(bend, out=bend)
+    bend += a[:, None] * x
+    return np.subtract(np.log10(2), bend, out=bend)
 
 
 @cache

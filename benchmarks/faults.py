@@ -1,0 +1,183 @@
+"""What survives a kill, a full disk and a shared cache; and ln L over the priors of the runs that need CLASS.
+
+    python benchmarks/faults.py commands FOLDER [NAME...]
+    python benchmarks/faults.py priors
+
+FOLDER is an empty folder on a file system of its own, of at most 1 GB, which this script fills. On Linux:
+
+    unshare -rm sh -c 'mount -t tmpfs -o size=800m none FOLDER && python benchmarks/faults.py commands FOLDER'
+"""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+import eor_gp
+from eor_gp.base.executors import open_executor
+from eor_gp.base.tasks import gather
+from eor_gp.inference.training import stepped_surrogate
+
+WITH_CLASS = """data.experiments = ['eor_planck_mock']
+eor_planck_mock.l_max = 40
+data.cosmo_arguments['surrogate'] = 'yes'
+data.parameters['z_reio'] = [7.7, 6, 9, 0.4, 1, 'cosmo']
+data.parameters['n_s'] = [0.966, 0.9, 1, 0.01, 1, 'cosmo']
+"""
+QUICK = "--uv uv17_a --qhii qhii_paper --model nodes"
+BOXES = "--box 64 --cells 32 --range z=6.5:8 --range log10_Mmin=8:10 --held-out 3 --held-out-pairs 2"
+# name: (command, the file that says it is finished). `check` and `export` get a copy of reconstruct's folder.
+COMMANDS = {
+    "reconstruct": ("reconstruct --model gp --uv uv17_a -o OUT", "summary.json"),
+    "run": ("run -p class.param --exact --ess 50 -o OUT", "summary.json"),
+    "check": ("check OUT", "checks/checks.json"),
+    "export": ("export OUT --flat-prior", "export_flat/references.txt"),
+    "compare": (f"compare {QUICK} --model tanh --weighting equal -o OUT", "compare.json"),
+    "budget": (f"budget {QUICK} --m-trunc -17 --m-trunc -13 --emissivity ndot_ion -o OUT", "budget.json"),
+    "fisher": ("fisher -p class.param -o OUT", "fisher.json"),
+    "reweight": ("reweight cobaya/chain --samples 20 -o OUT", "summary.json"),
+    "reproduce": ("reproduce z7-table2 -o OUT", "summary.json"),
+    "history": ("history reconstruct/xe.txt -o OUT", "summary.json"),
+    "simulate": ("simulate --zeta 10,12,15,20 --save-cubes --box 128 --cells 64 -o OUT", "summary.json"),
+    "campaign": (f"campaign {BOXES} --cosmologies 100 -o OUT", "held-out/000002.npz"),
+    "train": ("train campaign --effort 0.02 -o OUT", "scores.json"),
+    "tabulate": ("tabulate --realizations 100 --cells 32 -o OUT", "z7_mock.npz"),
+}
+ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF\n"}
+
+
+def contents(folder):
+    """What each visible file holds. One that was cut short raises an error."""
+    found = {}
+    for file in sorted(folder.rglob("[!.]*.*")):
+        name = str(file.relative_to(folder))
+        if file.suffix == ".npz":
+            found[name] = {key: array.tobytes() for key, array in np.load(file).items()}
+        elif file.suffix == ".npy":
+            found[name] = np.load(file).tobytes()
+        elif file.suffix == ".json":
+            found[name] = json.loads(file.read_text())
+        elif file.is_file():
+            assert file.read_bytes().endswith(ENDINGS.get(file.suffix, b"\n")), f"{file} is cut short"
+            found[name] = file.suffix == ".pdf" or file.read_bytes()  # a PDF holds its date
+    return found
+
+
+def start(name, output, cache):
+    if name in ("check", "export") and not Path(output).exists():
+        shutil.copytree("reconstruct", output)
+    command = [sys.executable, "-m", "eor_gp", *COMMANDS[name][0].replace("OUT", output).split()]
+    environment = os.environ | {"EOR_GP_CACHE": str(Path(cache).resolve())}
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+
+
+def finish(process):
+    errors = process.communicate()[1]
+    assert process.returncode == 0 and "Traceback" not in errors, errors
+
+
+def fill():
+    with suppress(OSError), Path("ballast").open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(2**20))
+
+
+def torment(name):
+    """Once undisturbed; then killed, starved of disk, killed again and resumed, beside a twin on its cache."""
+    began = time.monotonic()
+    finish(start(name, name, "cache-a"))
+    seconds, hurt, kills = time.monotonic() - began, Path("hurt"), 0
+    for harm in ("kill", "fill", "kill"):
+        before, process = contents(hurt).keys(), start(name, "hurt", "cache-b")
+        time.sleep(seconds * (0.45 if harm == "kill" else 0.2))
+        fill() if harm == "fill" else process.kill()
+        errors = process.communicate()[1]
+        Path("ballast").unlink(missing_ok=True)
+        if harm == "fill":
+            assert process.returncode == 1 and "No space left" in errors and "Traceback" not in errors, errors
+        kills += process.returncode < 0
+        assert {file for file in before if "checkpoint.parts" not in file} <= contents(hurt).keys()
+    for process in [start(name, output, "cache-b") for output in ("hurt", "twin")]:
+        finish(process)
+    whole = contents(Path(name))
+    assert COMMANDS[name][1] in whole
+    for output in ("hurt", "twin"):
+        found = contents(Path(output))
+        wrong = [file for file in whole.keys() | found.keys() if whole.get(file) != found.get(file)]
+        assert not wrong, f"{name}: {output} differs in {wrong}"
+    for folder in ("hurt", "twin", "cache-a", "cache-b"):
+        shutil.rmtree(folder, ignore_errors=True)
+    print(
+        f"{name:12} {seconds:4.0f} s, {kills} kills, a full disk, a twin: the same {len(whole)} files",
+        flush=True,
+    )
+
+
+def commands(folder, *names):
+    import cobaya
+
+    if shutil.disk_usage(folder).total > 1e9:
+        sys.exit(f"{folder} is on a file system of over 1 GB, which is not to be filled.")
+    os.chdir(folder)
+    os.environ["EOR_GP_CACHE"] = "cache"
+    Path("class.param").write_text(WITH_CLASS)
+    for name in names or COMMANDS:
+        if name == "reweight":
+            eor_gp.cobaya_input("class.param", "class.yaml")
+            cobaya.run(
+                "class.yaml",
+                output="cobaya/chain",
+                debug=40,
+                override={"sampler": {"mcmc": {"max_samples": 200}}},
+            )
+        torment(name)
+
+
+def over_the_prior(posterior, count=100_000):
+    """The corners in up to 13 parameters, and `count` random points. An open side is closed at 5."""
+    box, rng = posterior.box, np.random.default_rng(0)
+    lower, upper = np.fmax(box.lower, -5), np.where(np.isinf(box.upper), 5, box.upper)
+    sides = np.array([*itertools.product((0, 1), repeat=min(len(lower), 13))])
+    corners = np.hstack([sides, rng.integers(2, size=(len(sides), len(lower) - sides.shape[1]))])
+    return np.vstack([np.where(corners, upper, lower), rng.uniform(lower, upper, (count, len(lower)))])
+
+
+def exact(name, point):
+    posterior = eor_gp.Posterior(eor_gp.read_param(name))
+    return posterior(point)[0]
+
+
+def priors():
+    """On the surrogate, as the sampler meets them; and with exact CLASS at the corners of the cosmology."""
+    for name in ("joint", "gp_table2_a"):
+        posterior = eor_gp.Posterior(eor_gp.read_param(name))
+        with open_executor() as executor:
+            stepped_surrogate(posterior, posterior.box.start, executor)
+            found = {"surrogate": posterior(over_the_prior(posterior))}
+            if name == "gp_table2_a":
+                corners = np.tile(posterior.box.start, (32, 1))
+                corners[:, :5] = [
+                    *itertools.product(*zip(posterior.box.lower[:5], posterior.box.upper[:5], strict=True))
+                ]
+                found["exact"] = np.array(
+                    gather(executor, "Corners", exact, [(name, point) for point in corners])
+                )
+        for how, values in found.items():
+            assert np.all(np.isfinite(values) | (values == -np.inf))
+            print(
+                f"{name}, {how}: {np.isfinite(values).sum()} finite, {np.isinf(values).sum()} rejected",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    {"commands": commands, "priors": priors}[sys.argv[1]](*sys.argv[2:])

@@ -1,83 +1,160 @@
-"""Every feature through every interface: cold and warm, at the usual size and ten times it, beside a baseline.
+"""Every feature through every interface: cold and warm, at the usual size and ten times it, beside a peer.
 
-    [MONTEPYTHON_DIR=...] python benchmarks/interfaces.py [commands] [python] [cobaya] [montepython] [long]
+    [MONTEPYTHON_DIR=...] [PYTHON_21CMFAST=...] python benchmarks/interfaces.py [PART...]
 
-Cold means that numba has compiled nothing and no CLASS run is cached. `long` adds the commands that take minutes.
+The parts are commands, python, cobaya, montepython and long; by default all. Cold means that numba has compiled
+nothing and no result is cached. PYTHON_21CMFAST is the interpreter of an environment that has 21cmFAST.
 """
 
+import io
+import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
+from contextlib import chdir, redirect_stdout
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+from emcee.autocorr import integrated_time
 
 import eor_gp
-from eor_gp.inference.param_file import SHIPPED
+from eor_gp.adapters.host_chains import read_host_chain
+from eor_gp.base import kernels
+from eor_gp.base.progress import console
+from eor_gp.cli import main
+from eor_gp.inference.param_file import SHIPPED, format_param
 
-FOLDER = Path(tempfile.mkdtemp())
-NUMBERS = count()
+FOLDER, HERE, NUMBERS = Path(tempfile.mkdtemp()), Path(__file__).resolve().parent, count()
+MONTEPYTHON = os.environ.get("MONTEPYTHON_DIR")
 RUNS = ("reconstruction", "saras", "gp_table1_a_planck", "z7")
-# name: (command, the same at ten times the size). OUT is a new folder, and LAST the one before.
+TEN = ",".join(map(str, range(10, 20)))
+SMALL = "--box 64 --cells 32 --held-out 4 --held-out-pairs 2"
+# name: (command, the same at ten times the size, peer). OUT is a new folder, and IN its twin in the row above.
 COMMANDS = {
-    "--help": ("--help", None),
-    "history": ("history rows600.txt", "history rows6000.txt"),
-    "history -o": ("history rows600.txt -o OUT", "history rows6000.txt -o OUT"),
-    "uv-density": ("uv-density uv_modern --m-trunc -13", None),
-    "mock": ("mock -p saras -o OUT", "mock -p fine.param -o OUT"),
-    "emulate": ("emulate", None),
-    "simulate": ("simulate -o OUT", "simulate --cells 276 --box 552 -o OUT"),
-    "run z7": ("run -p z7 -o OUT", "run -p z7 -o OUT --ess 20000"),
-    "reconstruct": ("reconstruct -o OUT", "reconstruct -o OUT --ess 20000"),
-    "export": ("export LAST", None),
+    "--help": ("--help", None, None),
+    "data": ("data", None, "numpy"),
+    "uv-density": ("uv-density uv10.csv --m-trunc -13", "uv-density uv100.csv --m-trunc -13", "numpy"),
+    "history": ("history rows600.txt", "history rows6000.txt", "tau"),
+    "history -o": ("history rows600.txt -o OUT", "history rows6000.txt -o OUT", "spectra"),
+    "mock": ("mock -p saras -o OUT", "mock -p fine.param -o OUT", "numpy"),
+    "cobaya-input": ("cobaya-input -p saras -o OUT", None, "numpy"),
+    "emulate": ("emulate", None, "21cmFAST"),
+    "simulate": ("simulate -o OUT", "simulate --cells 276 --box 552 -o OUT", "21cmFAST"),
+    "simulate, 10 models": (f"simulate --zeta {TEN} -o OUT", None, None),
+    "fisher z7": ("fisher -p z7", None, "Fisher"),
+    "run z7": ("run -p z7 -o OUT", "run -p z7 -o OUT --ess 20000", None),
+    "run saras": ("run -p saras -o OUT", "run -p fine.param -o OUT", None),
+    "reconstruct": ("reconstruct -o OUT", "reconstruct -o OUT --ess 20000", None),
+    "export": ("export IN", "export IN", "numpy"),
+    "check": ("check IN", "check IN", None),
 }
+# These are run cold, and warm only if they cache CLASS.
 LONG = {
-    "reconstruct": ("reconstruct -o OUT", None),
-    "check": ("check LAST", None),
-    "run saras": ("run -p saras -o OUT", "run -p fine.param -o OUT"),
-    "fisher joint": ("fisher -p joint", None),
-    "reproduce gp-table1": ("reproduce gp-table1 -o OUT", None),
+    "compare": ("compare -o OUT", None, None),
+    "budget": ("budget -o OUT", None, None),
+    "reproduce gp-table1": ("reproduce gp-table1 -o OUT", None, None),
+    "reproduce z7-table2": ("reproduce z7-table2 -o OUT", None, None),
+    "fisher joint": ("fisher -p joint", None, None),
+    "run joint": ("run -p joint -o OUT", None, None),
+    "reproduce gp-table2": ("reproduce gp-table2 -o OUT", None, None),
+    "tabulate, 64^3": ("tabulate --cells 64 --realizations 20 -o OUT", "tabulate --cells 64 -o OUT", None),
+    "campaign, 32^3": (
+        f"campaign {SMALL} --cosmologies 40 -o OUT",
+        f"campaign {SMALL} --cosmologies 400 -o OUT",
+        None,
+    ),
+    "train, effort 0.1": ("train IN --effort 0.1 -o OUT", "train IN --effort 0.1 -o OUT", None),
 }
-STOCK_TAU = """import numpy as np, classy
-z, Q = np.loadtxt('rows600.txt')[::10].T
-c = classy.Class()
-c.set(reio_parametrization='reio_inter', reio_inter_num=len(z), reio_inter_z=','.join(f'{x:.4f}' for x in z),
-      reio_inter_xe=','.join(f'{x:.5f}' for x in [*(1.08 * Q[:-1] + 2e-4), 0]))
-print(c.tau_reio())"""
+PEERS = {
+    "numpy": [sys.executable, "-c", "import numpy"],
+    "tau": [sys.executable, HERE / "interfaces_peers.py", "tau"],
+    "spectra": [sys.executable, HERE / "interfaces_peers.py", "spectra"],
+}
+if fast := os.environ.get("PYTHON_21CMFAST"):
+    PEERS["21cmFAST"] = [fast, HERE / "simulation_peers.py", "21cmfast", FOLDER]
+if MONTEPYTHON:
+    RUN = [sys.executable, f"{MONTEPYTHON}/montepython/MontePython.py", "run", "--silent"]
+    PEERS["Fisher"] = [*RUN, "-p", "input/z7.param", "-o", "fisher", "--method", "Fisher"]
 
 
-def wall(command, cache=None):
-    caches = {"NUMBA_CACHE_DIR": f"{cache}/numba", "EOR_GP_CACHE": f"{cache}/class"} if cache else {}
-    began = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *command], cwd=FOLDER, env=os.environ | caches, check=True, capture_output=True
-    )
-    return time.perf_counter() - began
-
-
-def commands(table=COMMANDS):
+def write_inputs():
     for rows in (600, 6000):
         z = np.linspace(0, 30, rows)
         np.savetxt(FOLDER / f"rows{rows}.txt", np.column_stack([z, (1 + np.tanh(7.5 - z)) / 2]), header="z Q")
-    (FOLDER / "fine.param").write_text(
-        (SHIPPED / "saras.param").read_text() + "eor_saras.channel_MHz = 0.0122\n"
+    for rows in (10, 100):
+        table = [(z, 27.3 - 0.2 * z, 0.1, -17) for z in np.linspace(4, 12, rows)]
+        np.savetxt(FOLDER / f"uv{rows}.csv", table, delimiter=",", header="z,log10_rho,err,M_trunc")
+    saras = (SHIPPED / "saras.param").read_text()
+    (FOLDER / "fine.param").write_text(saras + "eor_saras.channel_MHz = 0.0122\n")
+    (FOLDER / "job.json").write_text(json.dumps({"cells": 128, "particles": 256, "size": 256, "h": 0.678}))
+    joint = eor_gp.read_param("joint")
+    on_surrogate = replace(joint, settings={**joint.settings, "surrogate": "yes"})
+    if MONTEPYTHON:
+        eor_gp.montepython_setup(MONTEPYTHON, FOLDER)
+    (FOLDER / "input").mkdir(exist_ok=True)
+    (FOLDER / "input/surrogate.param").write_text(
+        format_param(on_surrogate, "", str(SHIPPED / "joint.covmat"))
     )
-    print(f"{'command line, wall s':24}{'cold':>8}{'warm':>8}{'10 times':>10}")
-    last = ""
-    for name, (usual, large) in table.items():
-        cache, seconds = FOLDER / f"cache{next(NUMBERS)}", []
-        for line in filter(None, (usual, usual, large)):
-            last = f"out{next(NUMBERS)}" if "OUT" in line else last
-            seconds.append(
-                wall(["-m", "eor_gp", *shlex.split(line.replace("OUT", last).replace("LAST", last))], cache)
-            )
-        print(f"{name:24}" + "".join(f"{value:8.2f}" for value in seconds), flush=True)
-    print(f"{'stock classy, 60 rows':32}{wall(['-c', STOCK_TAU]):8.2f}")
+
+
+def wall(command, numba=None, results=None):
+    """With the caches of these names. numba's is by default the installed one."""
+    caches = {"EOR_GP_CACHE": str(FOLDER / f"cache-{results}")}
+    caches |= {"NUMBA_CACHE_DIR": str(FOLDER / f"numba-{numba}")} if numba else {}
+    began = time.perf_counter()
+    subprocess.run(command, cwd=FOLDER, env=os.environ | caches, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def in_python(arguments):
+    """The command's function, in this process, which has long started."""
+    kernels._SMALL, console.quiet, sys.argv[1:] = 0, True, arguments
+    os.environ["EOR_GP_CACHE"], began = str(FOLDER / "cache-python"), time.perf_counter()
+    with chdir(FOLDER), redirect_stdout(io.StringIO()):
+        try:
+            main()
+        except SystemExit as end:
+            assert not end.code, end
+    return time.perf_counter() - began
+
+
+def row(name, *values, digits=2):
+    cells = ("" if x is None else x if isinstance(x, str) else f"{x:.{digits}f}" for x in values)
+    print(f"{name:24}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
+
+
+def timed(table, quick):
+    row("command, wall s", "cold", "warm", "10 times", "Python", "peer")
+    above, peers = {}, {}
+    for name, (usual, large, peer) in table.items():
+        lines = {"cold": usual, "warm": usual if quick or "joint" in name else None, "large": large}
+        lines["python"], seconds = (usual if quick and name != "--help" else None), {}
+        for column, line in lines.items():
+            if line:
+                output = f"{name.replace(' ', '_')}-{column}"
+                words = [{"OUT": output, "IN": above.get(column)}.get(word, word) for word in line.split()]
+                above[column] = output if "OUT" in line else above.get(column)
+                command = [sys.executable, "-m", "eor_gp", *words]
+                seconds[column] = in_python(words) if column == "python" else wall(command, name, name)
+                if seconds[column] < 3:  # the best of three, each with a new output
+                    for again in range(0 if column == "cold" else 2):
+                        words = [f"{word}-{again}" if word == output else word for word in words]
+                        repeat = (
+                            in_python(words)
+                            if column == "python"
+                            else wall([*command[:3], *words], name, name)
+                        )
+                        seconds[column] = min(seconds[column], repeat)
+        if peer in PEERS and peer not in peers:
+            peers[peer] = wall(PEERS[peer])
+            if peers[peer] < 3 and peer != "Fisher":
+                peers[peer] = min(peers[peer], wall(PEERS[peer]), wall(PEERS[peer]))
+        row(name, *map(seconds.get, lines), peers.get(peer), peer if peer in peers else None)
 
 
 def microseconds(call, repeats=200):
@@ -86,64 +163,73 @@ def microseconds(call, repeats=200):
 
 
 def python():
-    print(f"{'Python, us a point':24}{'1':>8}{'256':>8}{'2560':>8}")
+    import classy
+
+    row("Python, us a point", "1", "256", "2560")
     for name in RUNS:
         posterior = eor_gp.Posterior(eor_gp.read_param(name))
         batches = [posterior.box.draw(size, np.random.default_rng(0)) for size in (1, 256, 2560)]
         costs = [microseconds(lambda x=x, f=posterior: f(x), 1 + 300 // len(x)) / len(x) for x in batches]
-        print(f"{name:24}" + "".join(f"{cost:8.1f}" for cost in costs))
-
-    import classy
-
+        row(name, *costs, digits=1)
     for label, cosmo, name in (
         ("eor_gp.Class", eor_gp.Class(), "C_HII"),
         ("stock classy", classy.Class(), "z_reio"),
     ):
-        step = lambda cosmo=cosmo, name=name: (cosmo.set({name: 7 + 1e-6 * next(NUMBERS)}), cosmo.tau_reio())  # noqa: E731
-        print(f"{label + ', new tau':24}{microseconds(step, 20):8.1f}")
+
+        def step(cosmo=cosmo, name=name):
+            cosmo.set({name: 7 + 1e-6 * next(NUMBERS)})
+            return cosmo.tau_reio()
+
+        row(f"{label}, new tau", microseconds(step, 20), digits=1)
+
+
+def hosted(title, command, extra=lambda *_: ()):
+    """`command(run, steps)` at 3,000 steps, cold and warm, and at 30,000. `joint` is on the surrogate."""
+    for name in (*RUNS, "surrogate"):
+        cache = f"{title}-{name}"
+        results = "joint" if name == "surrogate" else cache  # the two hosts share CLASS's runs
+        cold, warm, large = (wall(command(name, steps), cache, results) for steps in (3000, 3000, 30_000))
+        rate = 27_000 / (large - warm)
+        row(name.replace("surrogate", "joint"), cold, warm, large, f"{rate:.0f}", *extra(rate), digits=1)
 
 
 def cobaya():
-    from cobaya.model import get_model
+    def command(name, steps):
+        param = FOLDER / "input/surrogate.param" if name == "surrogate" else name
+        return [sys.executable, HERE / "interfaces_peers.py", "cobaya", param, str(steps)]
 
-    from eor_gp.adapters.cobaya_input import cobaya_input
-
-    print(f"{'Cobaya, us a point':24}{'pack':>8}{'empty':>8}")
-    for name in RUNS:
-        run = eor_gp.read_param(name)
-        info, start = cobaya_input(run), np.array([p.start for p in run.varied])
-        sampled = {key: value for key, value in info["params"].items() if key in [p.name for p in run.varied]}
-        models = (
-            get_model(info | {"sampler": None}),
-            get_model({"params": sampled, "likelihood": {"one": None}}),
-        )
-        costs = [microseconds(lambda m=m, x=start: m.logposterior(x + 1e-9 * next(NUMBERS))) for m in models]
-        print(f"{name:24}" + "".join(f"{cost:8.0f}" for cost in costs))
+    row("Cobaya, wall s", "cold", "warm", "10 times", "points/s")
+    hosted("cobaya", command)
+    small, large = (wall(command("stock", steps)) for steps in (10, 110))
+    row("its classy, for tau", None, None, None, f"{100 / (large - small):.0f}")
 
 
 def montepython():
-    root = os.environ["MONTEPYTHON_DIR"]
-    eor_gp.montepython_setup(root, FOLDER)
+    def command(name, steps):
+        chains.append(FOLDER / f"mcmc{next(NUMBERS)}")
+        return [*RUN, "-p", f"input/{name}.param", "-o", chains[-1], "-N", str(steps)]
 
-    def chain(param, steps, cache=None):
-        arguments = ["run", "-p", param, "-o", f"out{next(NUMBERS)}", "-N", str(steps), "--silent"]
-        return wall([f"{root}/montepython/MontePython.py", *arguments], cache)
+    def needed(rate):
+        """Seconds to 2,000 effective samples. A chain this short underrates its autocorrelation time."""
+        chain = read_host_chain(chains[-1], burn_in=0.05)
+        steps = np.repeat(chain.points, chain.weights.astype(int), axis=0)
+        return [f"{2000 * integrated_time(steps[:, None], tol=0).max() / rate:.0f}"]
 
-    print(
-        f"{'MontePython, wall s':24}{'cold':>8}{'warm':>8}{'10 times':>10}{'steps/s':>9}   (3,000 and 30,000 steps)"
-    )
-    for name in RUNS:
-        cache = FOLDER / f"cache{next(NUMBERS)}"
-        cold, warm, large = (chain(f"input/{name}.param", steps, cache) for steps in (3000, 3000, 30000))
-        print(f"{name:24}{cold:8.1f}{warm:8.1f}{large:10.1f}{27000 / (large - warm):9.0f}", flush=True)
+    chains = []
+    row("MontePython, wall s", "cold", "warm", "10 times", "steps/s", "ESS 2000")
+    hosted("montepython", command, needed)
+    check = [sys.executable, "-m", "eor_gp", "reweight", chains[-1], "-o", "reweighted"]
+    row("reweight joint", None, wall(check, results="joint"), digits=1)
     plain = (SHIPPED / "gp_table1_a_planck.param").read_text().split("data.covmat")[0]
-    (FOLDER / "plain.param").write_text(plain)
-    print(f"{'its default settings':50}{1000 / (chain('plain.param', 1010) - chain('plain.param', 10)):9.0f}")
+    (FOLDER / "input/plain.param").write_text(plain)
+    small, large = (wall(command("plain", steps)) for steps in (10, 1010))
+    row("its default settings", None, None, None, f"{1000 / (large - small):.0f}")
 
 
 if __name__ == "__main__":
-    parts = {"commands": commands, "python": python, "cobaya": cobaya, "montepython": montepython}
-    for part in sys.argv[1:] or [
-        name for name in parts if name != "montepython" or "MONTEPYTHON_DIR" in os.environ
-    ]:
-        (parts | {"long": lambda: commands(LONG)})[part]()
+    parts = {"commands": lambda: timed(COMMANDS, True), "python": python, "cobaya": cobaya}
+    parts |= ({"montepython": montepython} if MONTEPYTHON else {}) | {"long": lambda: timed(LONG, False)}
+    write_inputs()
+    print(f"The outputs are in {FOLDER}")
+    for part in [parts[name] for name in sys.argv[1:] or parts]:
+        part()

@@ -62,7 +62,8 @@ def _cube(values: ArrayLike, name: str, low: float, high: float, meaning: str) -
     require_memory(BYTES_PER_CELL * cube.size, name)
     least, most, slack = float(cube.min()), float(cube.max()), 1e-6
     if not (least >= low - slack and most <= high + slack):
-        wrong = ~((cube >= low - slack) & (cube.astype(float) <= high + slack))
+        with np.errstate(invalid="ignore"):
+            wrong = ~((cube >= low - slack) & (cube.astype(float) <= high + slack))
         cell = tuple(int(i) for i in np.unravel_index(wrong.argmax(), cube.shape))
         raise InputError(f"{name} is {cube[cell]:g} in cell {cell} ({wrong.sum()} such cells). {meaning}")
     cube = np.require(cube, np.float32, ("C", "W")).view(np.ndarray)
@@ -73,7 +74,8 @@ def checked_density(values: ArrayLike, name: str = "delta") -> Array:
     meaning = "It must be the contrast rho / mean(rho) - 1, finite and at least -1."
     delta = _cube(values, name, -1.0, 1e30, meaning)
     # Part of a larger box may be denser than the mean, but only rho / mean(rho) or rho is nowhere negative.
-    if (mean := float(delta.mean(dtype=np.float32))) > 0.5 and delta.min() >= 0:
+    mean = float(delta.mean(dtype=np.float32))
+    if (mean > 0.5 or 0 < mean < 0.01) and delta.min() >= 0:
         raise InputError(f"{name} has mean {mean:.4g} and no negative cell, like a density. {meaning}")
     return delta
 

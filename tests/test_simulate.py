@@ -10,6 +10,7 @@ import eor_gp.cli.sims
 from eor_gp import InputError
 from eor_gp.base.executors import InlineExecutor
 from eor_gp.cli.app import app
+from eor_gp.commands.simulate import _own_density
 from eor_gp.sims import ionize
 from eor_gp.sims.cubes import read_cube
 
@@ -83,6 +84,52 @@ def test_cubes_give_the_same_result_however_they_were_saved(tmp_path):
         cubes = {"density": tmp_path / name, "sources": f"{tmp_path}/both.npz:fcoll"}
         eor_gp.simulate(tmp_path / "out", box=32, zeta=12, save_cubes=True, **cubes)
         np.testing.assert_array_equal(np.load(tmp_path / "out" / "x_HII.npy"), expected)
+
+
+def _padded(cube, marker):
+    return marker + cube.tobytes() + marker
+
+
+SAME = {
+    "double.npy": lambda file: np.save(file, DELTA.astype(float)),
+    "big-endian.npy": lambda file: np.save(file, DELTA.astype(">f4")),
+    "long double.npy": lambda file: np.save(file, DELTA.astype(np.longdouble)),
+    "CAPITALS.NPY": lambda file: np.save(file, DELTA),
+    "no suffix": lambda file: np.save(file, DELTA),
+    "densité z=7: run 2.npy": lambda file: np.save(file, DELTA),
+    "CAPITALS.NPZ": lambda file: np.savez(file, DELTA),
+    **{f"bare.{suffix}": DELTA.tofile for suffix in ("dat", "raw", "f32", "BIN")},
+}
+REFUSED = {
+    "saved by numpy.dat": (lambda file: np.save(file, DELTA), "without a header"),
+    "big-endian.bin": (DELTA.astype(">f4").tofile, "must be the contrast"),
+    "half.bin": (DELTA.astype("f2").tofile, "not a cube of float32"),
+    "fortran record.dat": (
+        lambda file: file.write(_padded(DELTA, np.int32(DELTA.nbytes).tobytes())),
+        "header",
+    ),
+    "text.dat": (lambda file: np.savetxt(file, DELTA.ravel()), "not a cube of float32"),
+    "box.h5": (lambda file: file.write(b"\x89HDF\r\n\x1a\n" + DELTA.tobytes()), "not a whole .npy"),
+    "flat.npy": (lambda file: np.save(file, DELTA.ravel()), "has shape"),
+    "slice.npy": (lambda file: np.save(file, DELTA[0]), "has shape"),
+    "snapshots.npy": (lambda file: np.save(file, [DELTA, DELTA]), "has shape"),
+    "one plus delta.npy": (lambda file: np.save(file, 1 + DELTA), "like a density"),
+    "grams.npy": (lambda file: np.save(file, 1e-27 * (1 + DELTA)), "like a density"),
+    "percent.npy": (lambda file: np.save(file, 100 * DELTA), "at least -1"),
+    "logarithm.npy": (lambda file: np.save(file, np.log10(1 + DELTA)), "has mean"),
+}
+
+
+@pytest.mark.parametrize("name", [*SAME, *REFUSED])
+def test_a_cube_as_people_save_it_is_read_or_refused_with_the_cause(tmp_path, name):
+    save, words = REFUSED.get(name) or (SAME[name], None)
+    with (tmp_path / name).open("wb") as file:
+        save(file)
+    if words:
+        with pytest.raises(InputError, match=f"{re.escape(name)}.*{words}"):
+            _own_density(tmp_path / name)
+    else:
+        np.testing.assert_array_equal(_own_density(tmp_path / name), DELTA)
 
 
 def test_unreadable_cubes_are_named(tmp_path):

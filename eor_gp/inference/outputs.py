@@ -116,8 +116,7 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
 
 
 def write_run(fit: Fit, folder: Path) -> None:
-    """The run, its chain, and xe.txt where there is a history. Until there is a new summary, there is none."""
-    (folder / "summary.json").unlink(missing_ok=True)
+    """The run, its chain, and xe.txt where there is a history."""
     write_text(folder / "run.param", format_param(fit.posterior.run, "The run that this folder holds."))
     write_chain(fit, folder / "chain")
     if history := posterior_history(fit):

@@ -164,10 +164,10 @@ def priors():
             stepped_surrogate(posterior, posterior.box.start, executor)
             found = {"surrogate": posterior(over_the_prior(posterior))}
             if name == "gp_table2_a":
-                corners = np.tile(posterior.box.start, (32, 1))
-                corners[:, :5] = [
-                    *itertools.product(*zip(posterior.box.lower[:5], posterior.box.upper[:5], strict=True))
-                ]
+                box = posterior.box
+                sides = [*map(list, zip(box.lower[:5], box.upper[:5], strict=True))]
+                sides[0].append(box.start[0])  # both ends of omega_b lie beyond CLASS's table of helium
+                corners = [[*corner, *box.start[5:]] for corner in itertools.product(*sides)]
                 found["exact"] = np.array(
                     gather(executor, "Corners", exact, [(name, point) for point in corners])
                 )

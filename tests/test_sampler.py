@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from emcee.autocorr import integrated_time
 from scipy import stats
 
 from eor_gp import InputError, Posterior
@@ -101,6 +102,8 @@ def test_autocorrelation_of_a_known_process_a_stuck_walker_and_a_drift():
     chain[:, 0, 1], chain[..., 2] = 8.0, 1.0
     plain, stuck, constant = autocorrelation_times(chain)
     assert plain == pytest.approx(1.8 / 0.2, rel=0.1) and stuck > 100 and constant == 1
+    joined = chain.transpose(1, 0, 2).reshape(-1, 1, 3)[..., :2]
+    assert [plain, stuck] == pytest.approx(integrated_time(joined, tol=0))
     assert halves_agree(chain[..., :1], np.array([plain]))
     assert not halves_agree(chain[..., :1] + np.linspace(0, 0.5, 600)[:, None, None], np.array([plain]))
 

@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Commands import their work only when they run."""
 
+import atexit
+import gc
 import sys
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
@@ -11,6 +13,10 @@ from .app import app
 
 
 def main() -> None:
+    # The libraries build millions of objects that last. Searching those for garbage, again and again and
+    # once more at exit, would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     try:

@@ -30,7 +30,7 @@ def write_spectra(
     table: Mapping[str, Any], cosmology: Mapping[str, Any], folder: Path, name: str, l_max: int
 ) -> float:
     """Run a table through CLASS, beside a tanh of the same tau; write cl.txt and figures. Returns CLASS's tau."""
-    from eor_gp.figures.history import draw_electrons, draw_polarization  # matplotlib is slow to import
+    from eor_gp.figures.spectra import draw_electrons, draw_polarization  # matplotlib is slow to import
 
     ours = Theory({**cosmology, **table}, needs=Needs(l_max=l_max)).predict()
     with progress("Running CLASS"):

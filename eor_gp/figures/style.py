@@ -20,7 +20,6 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "mathtext.fontset": "dejavuserif",
-    "pdf.fonttype": 42,
     "savefig.dpi": 200,
     "xtick.direction": "in",
     "xtick.top": True,

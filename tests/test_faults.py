@@ -1,5 +1,6 @@
 """Interrupted work, bad caches, other processes, and the far ends of the priors."""
 
+import multiprocessing
 import subprocess
 import sys
 import tracemalloc
@@ -10,16 +11,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faults import contents, over_the_prior
+from threadpoolctl import threadpool_limits
 
 import eor_gp
 from eor_gp import CosmoComputationError, Posterior
 from eor_gp.base import progress
 from eor_gp.base.cache import cached
-from eor_gp.base.executors import InlineExecutor, open_executor
+from eor_gp.base.executors import InlineExecutor, local_cores, open_executor
+from eor_gp.base.storage import read_arrays, write_arrays
 from eor_gp.base.tasks import gather_stored
 from eor_gp.inference.box import Box
 from eor_gp.inference.mixture import Mixture
 from eor_gp.inference.reconstruction import model_run
+from eor_gp.inference.run import Parameter, Run
 from eor_gp.inference.sampler import sample
 from eor_gp.inference.training import stepped_surrogate
 from eor_gp.inference.walkers import Leg, Target, Walkers
@@ -97,25 +101,40 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_changes_no_result(tmp_path
     assert right() and len(calls) == 3
 
 
-def test_two_processes_share_a_cache():
-    def hammer(_):
-        whole = ({"x": np.full(20_000, float(key))} for key in range(150))
-        return [cached("shared", key, lambda each=each: each)["x"].sum() for key, each in enumerate(whole)]
+def test_two_processes_that_write_one_file_never_read_half_of_it(tmp_path):
+    def hammer(value):
+        seen = set()
+        for _ in range(200):
+            write_arrays(tmp_path / "shared.npz", {"x": np.full(50_000, value)}, {})
+            seen.add(read_arrays(tmp_path / "shared.npz")[0]["x"].mean())
+        return seen
 
     with open_executor(2) as executor:
-        assert [*executor.map(hammer, range(2))] == [[20_000 * key for key in range(150)]] * 2
+        assert set().union(*executor.map(hammer, (1.0, 2.0))) == {1.0, 2.0}
 
 
-def test_walkers_move_alike_in_any_process():
-    posterior = Posterior(model_run("gp", {"eor_uv": {}, "eor_qhii": {}}, {}))
+def test_a_worker_of_multiprocessing_starts_no_processes():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(local_cores, (4,)) == 1 < local_cores(4)
+
+
+@pytest.mark.parametrize("model", ["gp", "tanh"])
+def test_walkers_move_alike_in_any_process(model):
+    if model == "gp":
+        posterior = Posterior(model_run("gp", {"eor_uv": {}, "eor_qhii": {}}, {}))
+    else:
+        posterior = Posterior(
+            Run((Parameter("z_reio", 7.7, 7, 8, 0.1),), {}, {"eor_planck_mock": {"l_max": 20}})
+        )
+        stepped_surrogate(posterior, posterior.box.start, None)
     points = posterior.box.draw(600, np.random.default_rng(0))
     start = posterior.box.free(points[np.isfinite(posterior(points))])
     leg, moved = Leg(Mixture.fit(start, np.zeros(start.shape[1], bool)), 0.3, 4, 2), []
     for cores in (1, 2):
-        with Walkers(Target(posterior, posterior.box), 2, cores) as walkers:
+        with threadpool_limits(1), Walkers(Target(posterior, posterior.box), 2, cores) as walkers:
             assert [task.result() for task in wait(walkers._helpers.values()).done] == [None] * (cores - 1)
             moved.append(walkers.advance(start[:256], leg, np.random.default_rng(1)))
-    np.testing.assert_allclose(moved[0][0], moved[1][0], rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(moved[0][0], moved[1][0])
     assert moved[0][2] == moved[1][2] and np.any(moved[0][0][-1, 128:] != start[128:256])
 
 
@@ -131,12 +150,17 @@ def test_impossible_proposals_are_counted_across_a_resumption(tmp_path):
     assert 0 < first.rejected == again.rejected < first.evaluations / 2
 
 
-@pytest.mark.parametrize("launch", [["-m", "eor_gp"], ["-m", "mpi4py.futures", "-m", "eor_gp"]])
-def test_mpi_ranks_serve_the_first(tmp_path, launch):
+@pytest.mark.parametrize("launcher", [[], ["-m", "mpi4py.futures"]])
+def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
+    (tmp_path / "script.py").write_text(
+        "import eor_gp\nif __name__ == '__main__':\n    for folder in 'ab':\n"
+        "        print(eor_gp.tabulate(folder, realizations=2, cells=16, mpi=True))\n"
+    )
     mpiexec = [Path(sys.executable).with_name("mpiexec"), "-launcher", "fork", "-n", "2", sys.executable]
-    command = ["tabulate", "--realizations=2", "--cells=16", "--mpi", "-o", tmp_path]
-    done = subprocess.run([*mpiexec, *launch, *command], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0 and done.stdout.count("Wrote") == 1, done.stderr
+    done = subprocess.run(
+        [*mpiexec, *launcher, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0 and done.stdout.split() == ["a", "b"], done.stderr
 
 
 def test_a_long_step_writes_to_a_log(monkeypatch, capsys):

@@ -162,3 +162,5 @@ def test_a_checkpoint_of_another_posterior_is_not_continued(tmp_path):
     with pytest.raises(InputError, match=r"c\.npz was sampled with other data"):
         sample(lambda x: banana(x) + 0.3 * x[:, 0], box([0, 0], 1), **options)
     np.testing.assert_array_equal(sample(banana, box([0, 0], 1), **options).points, first.points)
+    tilted = sample(lambda x: banana(x) + 0.5 * x[:, 0], box([0, 0], 1), approximate=True, **options)
+    assert tilted.points[-20:, :, 0].mean() == pytest.approx(0.5, abs=0.15)

@@ -1,5 +1,6 @@
 """Where parallel work runs: in this process, in local processes, or on MPI ranks."""
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -7,7 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from .errors import InputError
 
@@ -30,6 +34,7 @@ def available_cores() -> int:
 
 def _one_thread() -> None:
     os.environ.update(_ONE_THREAD)
+    threadpool_limits(1)  # for the libraries that are already loaded
 
 
 def _watch(parent: int) -> None:
@@ -55,35 +60,38 @@ def local_processes(count: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
+@cache
+def _ranks() -> Executor:
+    """Only the first rank returns. The others work for it until it exits, and then exit too."""
+    try:
+        from mpi4py import MPI
+        from mpi4py.futures import MPICommExecutor
+    except ImportError as error:
+        raise InputError("MPI needs mpi4py: pip install 'eor-gp[mpi]'.") from error
+    if MPI.COMM_WORLD.Get_size() < 2:
+        raise InputError("MPI needs two ranks or more. Start the command with mpiexec -n N.")
+    job: Any = MPICommExecutor(initializer=_one_thread)
+    return job.__enter__() or sys.exit()
+
+
 def local_cores(workers: Workers, mpi: bool = False) -> int:
     """How many processes a command may keep busy on this machine."""
     if mpi or isinstance(workers, Executor):
         return 1
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
-    return workers or available_cores()
+    return (
+        1 if multiprocessing.current_process().daemon else workers or available_cores()
+    )  # it may start none
 
 
 @contextmanager
 def open_executor(workers: Workers = None, *, mpi: bool = False) -> Iterator[Executor]:
-    """An executor on local processes, or on the job's MPI ranks.
-
-    Only the first rank enters the block. The others work for it, and exit when it is done.
-    """
+    """An executor on local processes, or on the job's MPI ranks, of which only the first enters the block."""
     if mpi:
-        try:
-            from mpi4py.futures import MPICommExecutor
-        except ImportError as error:
-            raise InputError("MPI needs mpi4py: pip install 'eor-gp[mpi]'.") from error
-        job: Any = MPICommExecutor(initializer=_one_thread)
-        with job as ranks:
-            if ranks is not None:
-                try:
-                    yield ranks
-                finally:
-                    ranks.shutdown(cancel_futures=True)
-                return
-        sys.exit()
+        if workers is not None:
+            raise InputError("With MPI the job's ranks do the work. Leave out the number of workers.")
+        yield _ranks()
     elif isinstance(workers, Executor):
         yield workers
     elif (count := local_cores(workers)) == 1:

@@ -116,6 +116,14 @@ def contents_named(value: Any) -> Any:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() if files else value
 
 
+def by_content(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options`, in which each file stands for its contents, wherever it lies."""
+    return {
+        key: contents_named(value) if key == "dataset" or "file" in key else value
+        for key, value in options.items()
+    }
+
+
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
     """The keys at which a description read from JSON differs from one that might be written."""
     wanted = json.loads(to_json(wanted))

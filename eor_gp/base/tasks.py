@@ -40,12 +40,16 @@ def gather(
                 store(index, results[index])
             report(len(results), f"{len(results)} of {len(jobs)}")
 
-        for number, job in enumerate(jobs):
-            pending[task := executor.submit(quietly, function, *job)] = number
-            if task.done():
+        try:
+            for number, job in enumerate(jobs):
+                pending[task := executor.submit(quietly, function, *job)] = number
+                if task.done():
+                    collect(task)
+            for task in as_completed(list(pending)):
                 collect(task)
-        for task in as_completed(list(pending)):
-            collect(task)
+        finally:
+            for task in pending:
+                task.cancel()
     return [results[index] for index in range(len(jobs))]
 
 

@@ -18,7 +18,7 @@ from .convergence import autocorrelation_times
 from .optimize import maximize
 from .posterior import Posterior
 from .sampler import sample
-from .training import walker_groups
+from .training import needs_surrogate, walker_groups
 
 ESS = 2000
 MAX_STEPS = 40_000
@@ -126,7 +126,11 @@ def fit(
             raise InputError("No parameter varies. Give at least one a step above 0.")
         target = Conditioned(posterior)
         limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
-        limits |= {"groups": walker_groups(posterior), "cores": cores}
+        limits |= {
+            "groups": walker_groups(posterior),
+            "cores": cores,
+            "approximate": needs_surrogate(posterior),
+        }
         chain = sample(
             partial(target, impossible=np.nan),
             target.box,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.base.storage import contents_named
+from eor_gp.base.storage import by_content
 from eor_gp.base.tables import read_text
 from eor_gp.likelihoods.registry import is_path_option
 from eor_gp.reionization.emulator import WEIGHTS_FILE
@@ -126,15 +126,14 @@ class Run:
     def identity(self) -> dict[str, Any]:
         """All that decides the posterior. A file stands for its contents, wherever it lies."""
 
-        def by_content(options: Mapping[str, Any]) -> dict[str, Any]:
-            files = {key: value for key, value in options.items() if key == "dataset" or "file" in key}
-            if isinstance(folder := files.get("emulator_file"), str) and Path(folder).is_dir():
-                files["emulator_file"] = Path(folder, WEIGHTS_FILE)
-            return {**options, **{key: contents_named(value) for key, value in files.items()}}
+        def described(options: Mapping[str, Any]) -> dict[str, Any]:
+            if isinstance(folder := options.get("emulator_file"), str) and Path(folder).is_dir():
+                options = {**options, "emulator_file": Path(folder, WEIGHTS_FILE)}
+            return by_content(options)
 
         return {
             **{parameter.name: asdict(parameter) for parameter in self.parameters},
-            **{name: by_content(options) for name, options in self.likelihoods.items()},
+            **{name: described(options) for name, options in self.likelihoods.items()},
             "order": [parameter.name for parameter in self.parameters],
             "cosmo_arguments": by_content(self.settings),
         }

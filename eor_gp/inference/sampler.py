@@ -28,7 +28,7 @@ _KEPT_STEPS = 200  # of a round, evenly spaced
 _MIN_STEPS = 200  # of the round that is kept, so that several proposals have had the chance to find a tail
 _HOT_STAGES, _HOT_STEPS = 5, 30
 _SAVE_INTERVAL = 5.0  # s
-_MAX_CHANGE = 0.1  # of ln posterior on resuming: above the scatter between two trainings of the surrogate
+_MAX_CHANGE = 0.02  # of ln posterior on resuming. It can move a mean by as many standard deviations.
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,16 +159,18 @@ def _next_round(
     }
 
 
-def _resumed(checkpoint: Path, target: LogDensity) -> dict[str, Array]:
+def _resumed(checkpoint: Path, target: LogDensity, approximate: bool) -> dict[str, Array]:
     """An upgrade or an edited likelihood can change a posterior while its description stays the same."""
     state = read_arrays(checkpoint)[0]
-    walkers, before = state["walkers"], state["log_prob"][-1]
-    if not np.std(target(walkers) - before) < _MAX_CHANGE:
-        raise InputError(
-            f"{checkpoint} was sampled with other data or another model, perhaps by another version of eor-gp. "
-            "Choose a new folder."
-        )
-    return state
+    change = np.std(target(state["walkers"]) - state["log_prob"][-1])
+    if change < _MAX_CHANGE:
+        return state
+    if approximate and np.isfinite(change):  # the round starts again, from where its walkers are
+        return state | {"chain": state["chain"][:0], "log_prob": state["log_prob"][:0]}
+    raise InputError(
+        f"{checkpoint} was sampled with other data or another model, perhaps by another version of eor-gp. "
+        "Choose a new folder."
+    )
 
 
 def sample(
@@ -182,12 +184,14 @@ def sample(
     linear: Mask | None = None,
     enough: Callable[[Array], bool] | None = None,
     checkpoint: Path | None = None,
+    approximate: bool = False,
     groups: int = 1,
     cores: int = 1,
 ) -> Chain:
     """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
 
-    A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
+    A run that was interrupted goes on from its `checkpoint`, to the result that it would have had. If the
+    posterior has changed since, it is refused, unless that is `approximate` and so may well have.
     `linear` marks parameters that are close to Gaussian once the others are given.
     `enough` is a last test that the thinned chain must pass. Up to `cores` processes move the `groups`
     of walkers. `log_posterior` may be NaN at an impossible point, which is rejected and counted.
@@ -196,7 +200,7 @@ def sample(
     linear = np.zeros(len(box.start), bool) if linear is None else linear
     with threadpool_limits(1), np.errstate(all="ignore"), Walkers(target, groups, cores) as movers:
         if checkpoint and checkpoint.exists():
-            state = _resumed(checkpoint, target)
+            state = _resumed(checkpoint, target, approximate)
             movers.evaluations, movers.rejected = state["counts"].tolist()
         else:
             state = _first_round(movers, linear, count, seed)

@@ -10,6 +10,7 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.executors import local_processes
+from eor_gp.base.progress import console
 
 from .box import Box, LogDensity
 from .mixture import Mixture, MixtureMove, Tally
@@ -82,11 +83,18 @@ class Walkers(ExitStack):
         pools = [self.enter_context(local_processes(1)) for _ in range(min(groups, cores) - 1)]
         self._helpers: dict[Executor, Future[None]] = {pool: pool.submit(_adopt, target) for pool in pools}
 
+    def _ready(self) -> list[Executor]:
+        for pool, start in [*self._helpers.items()]:
+            if start.done() and (error := start.exception()):
+                console.print(f"A helper process could not start, so sampling is slower: {error!r}")
+                del self._helpers[pool]
+        return [pool for pool, start in self._helpers.items() if start.done() and not start.exception()]
+
     def advance(self, walkers: Array, leg: Leg, rng: np.random.Generator) -> tuple[Array, Array, float]:
         """The chain, its log densities, and a better step length."""
         streams = rng.spawn(self.groups) if self.groups > 1 else [rng]
         groups = list(zip(np.array_split(walkers, self.groups), streams, strict=True))
-        ready = [pool for pool, start in self._helpers.items() if start.done() and not start.exception()]
+        ready = self._ready()
         own, *others = (
             [groups[i] for i in share] for share in np.array_split(range(self.groups), 1 + len(ready))
         )

@@ -13,7 +13,7 @@ from eor_gp.base.cache import cached
 from eor_gp.base.errors import InputError
 from eor_gp.base.executors import InlineExecutor
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import contents_named
+from eor_gp.base.storage import by_content
 from eor_gp.reionization.history import History
 
 from .exact import OF_MATTER_POWER, ExactClass, Record, as_spectra, class_derived, muK_unit, record, stacked
@@ -65,10 +65,7 @@ def _stored(task: Task, arguments: Mapping[str, Any] | None, needs: Needs) -> Re
     import classy_reio
 
     wanted = [needs.l_max, needs.cl_names, needs.k_max, needs.z_max, sorted(needs.derived)]
-    given = {
-        name: contents_named(value) if "file" in name else value for name, value in (arguments or {}).items()
-    }
-    key = [str(classy_reio.__version__), task.__name__, wanted, sorted(given.items())]
+    key = [str(classy_reio.__version__), task.__name__, wanted, sorted(by_content(arguments or {}).items())]
     return cached("class", key, partial(task, arguments, needs))
 
 

@@ -12,7 +12,8 @@ from eor_gp.base import cache
 from eor_gp.figures.tables import format_summary
 from eor_gp.inference import checked_fit as checking
 from eor_gp.inference.run import Parameter, Run
-from eor_gp.theory.surrogate import Surrogate
+from eor_gp.theory.surrogate import Surrogate, _Part
+from eor_gp.theory.surrogate_kernel import Kernel
 
 # These two need only CLASS's thermodynamics, which is quick. The second is far from linear.
 ANGLE = Run(
@@ -94,3 +95,16 @@ def test_error_statistics_of_a_known_scatter():
     found = checking.error_statistics(ln_weights)
     expected = {"delta_chi2_sd": 0.6, "delta_chi2_mean": 2, "efficiency": np.exp(-0.09), "class_failures": 1}
     assert {key: found[key] for key in expected} == pytest.approx(expected, rel=0.02)
+
+
+def test_a_far_cluster_where_class_fails_does_not_use_up_the_training():
+    def run(arguments):
+        return [{"y": np.array([each["x"][0] ** 2 if each["x"][0] < 50 else np.nan])} for each in arguments]
+
+    rng = np.random.default_rng(0)
+    near, far = rng.normal(size=(300, 2)), rng.normal([100, 0], 0.5, (300, 2))
+    part, points = _Part(Kernel(np.zeros(2), np.eye(2)), run, {"y": np.zeros(1)}), np.vstack([near, far])
+    part.learn(points, lambda row: {"x": points[row]})
+    assert 0 < part.failures < 10
+    part.learn(3 * near, lambda row: {"x": 3 * near[row]})
+    assert part.kernel.holds(3 * near).all() and not part.kernel.holds(far).any()

@@ -126,6 +126,11 @@ def _thinning(state: dict[str, Array]) -> int:
     return -(-int(state["length"]) // _KEPT_STEPS)
 
 
+def stranded(log_prob: Array, dimensions: int) -> Mask:
+    """Which walkers or samples are on a ledge far below the others."""
+    return log_prob < np.median(log_prob) - 15 - 4 * np.sqrt(dimensions)
+
+
 def _next_round(
     state: dict[str, Array], linear: Mask, times: Array, rng: np.random.Generator
 ) -> dict[str, Array]:
@@ -133,7 +138,7 @@ def _next_round(
     chain, log_prob, length = state["chain"], state["log_prob"], int(state["length"])
     late, walkers = slice(len(chain) // 4, None), chain[-1].copy()
     level, dimensions = log_prob[late].mean(axis=0), chain.shape[2]
-    lost = level < np.median(level) - 15 - 4 * np.sqrt(dimensions)  # on a ledge far below the others
+    lost = stranded(level, dimensions)
     walkers[lost] = rng.choice(walkers[~lost], lost.sum())
 
     samples = chain[late, ~lost].reshape(-1, dimensions)

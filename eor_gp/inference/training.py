@@ -12,7 +12,6 @@ from eor_gp.theory.surrogate import Surrogate
 
 from .conditioning import Conditioned
 from .posterior import Posterior
-from .sampler import sample
 
 _TEMPERATURE = 2.0  # of the pilot samples, which therefore reach past any that the run will keep
 _PILOTS = 8
@@ -66,6 +65,8 @@ def train(
     Pilot samples have a seed of their own, so that runs with different seeds share the cache.
     """
 
+    from .sampler import sample, stranded  # emcee is slow to import, and a Fisher forecast does without
+
     def tempered(points: Array) -> Array:
         return (posterior(points) + (confine(points) if confine else 0.0)) / _TEMPERATURE
 
@@ -85,6 +86,7 @@ def train(
             pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, **shared).points
             pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))
             pilot = variables.points(pilot[:: -(-len(pilot) // _PILOT_SAMPLES)])[0]
+            pilot = pilot[~stranded(tempered(pilot), pilot.shape[1])]  # where a rough surrogate is wrong
             before, points = tempered(pilot), for_theory(posterior, pilot)
             surrogate.focus(points, np.sqrt(_TEMPERATURE))
             if remaining and not surrogate.is_central(points):

@@ -51,7 +51,7 @@ class _Part:
         return 1 + len(self.kernel.points)
 
     def learn(self, points: Array, arguments: Callable[[int], dict[str, Any]]) -> None:
-        """Run those of `points` that are needed to cover them all."""
+        """Run those of `points` that are needed to cover them all, but give up on those around a failure."""
         left = np.flatnonzero(np.isfinite(points).all(axis=1))
         while self.failures < MAX_FAILURES:
             rows = left[self.kernel.wanted(points[left], MAX_RUNS - len(self))]
@@ -64,6 +64,7 @@ class _Part:
                 new = [each[name] - table[0] for each, kept in zip(found, good, strict=True) if kept]
                 self.tables[name] = np.array([*table, *new])
             left, self.failures = np.setdiff1d(left, rows), self.failures + good.count(False)
+            left = left[~self.kernel.nearer_to(points[rows[np.logical_not(good)]], points[left])]
 
     def at(self, name: str, weights: Array) -> Array:
         table = self.tables[name]

@@ -56,6 +56,11 @@ class Kernel:
     def holds(self, points: Array) -> Mask:
         return self._explained(self.scaled(points))[1] <= REACH**2
 
+    def nearer_to(self, others: Array, points: Array) -> Mask:
+        """Which of `points` lie nearer to one of `others` than to the origin or any training point."""
+        sites, scaled = self.scaled(np.vstack([self.origin, self.points, others])), self.scaled(points)
+        return np.argmin(np.sum(sites**2, axis=1) - 2 * scaled @ sites.T, axis=1) > len(self.points)
+
     def wanted(self, points: Array, most: int) -> list[int]:
         """Those of `points`, worst first, that bring the error at all within TOLERANCE: a pivoted Cholesky."""
         scaled, chosen = self.scaled(points), list[int]()

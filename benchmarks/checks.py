@@ -1,16 +1,13 @@
-"""The accuracy and the cost of the checks: python benchmarks/checks.py [time] [analytic] [brute] [refit]
+"""The accuracy of the checks: python benchmarks/checks.py [analytic] [brute] [refit]
 
-time      `reconstruct` and `check` with their defaults, from an empty cache
 analytic  the evidence of the gp model against its closed form
 brute     the default run's evidence, and the tail of its exported tau, against plain draws from the prior
 refit     leaving out a measurement by importance weights, against a new fit
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,12 +68,6 @@ def symmetric_uv(folder):
     return str(path)
 
 
-def timed(*arguments):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "eor_gp", *map(str, arguments)], check=True, capture_output=True)
-    print(f"{arguments[0]}: {time.perf_counter() - start:.0f} s", flush=True)
-
-
 def analytic(folder):
     posterior = Posterior(gp_run(symmetric_uv(folder)))
     exact, found = gp_evidence(posterior), evidence(fit(posterior))
@@ -129,9 +120,7 @@ def main(parts):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["EOR_GP_CACHE"], run = f"{scratch}/cache", Path(scratch, "run")
         if parts != ["analytic"]:
-            timed("reconstruct", "-o", run)
-        if "time" in parts:
-            timed("check", run)
+            eor_gp.reconstruct(run)
         tests = {
             "analytic": lambda: analytic(Path(scratch)),
             "brute": lambda: brute(run),
@@ -142,4 +131,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["time", "analytic", "brute", "refit"])
+    main(sys.argv[1:] or ["analytic", "brute", "refit"])

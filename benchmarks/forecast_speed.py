@@ -22,7 +22,7 @@ from emcee.autocorr import integrated_time
 
 import eor_gp
 from eor_gp.adapters.host_chains import exact_sample, read_host_chain
-from eor_gp.inference.outputs import write_named_rows
+from eor_gp.base.storage import write_named_rows
 from eor_gp.inference.param_file import format_param
 
 EXACT_ESS, STEPS = 100, 30_000

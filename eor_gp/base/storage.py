@@ -47,6 +47,12 @@ def write_columns(path: Path, columns: Mapping[str, Any], digits: int = 8) -> No
         )
 
 
+def write_named_rows(path: Path, names: tuple[str, ...], rows: Any) -> None:
+    """A matrix or a row as MontePython reads it, in a .covmat or .bestfit file."""
+    with atomic(path) as scratch:
+        np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
+
+
 def to_json(content: Any, indent: int | None = 1) -> str:
     """JSON of plain values, arrays and paths. NaN and infinity, which JSON lacks, become null."""
     loose = json.dumps(

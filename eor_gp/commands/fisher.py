@@ -5,9 +5,8 @@ from typing import Any
 
 from eor_gp.base.executors import Workers, open_executor
 from eor_gp.base.folders import claimed
-from eor_gp.base.storage import write_json
+from eor_gp.base.storage import write_json, write_named_rows
 from eor_gp.inference.fisher import fisher_forecast
-from eor_gp.inference.outputs import write_named_rows
 from eor_gp.inference.param_file import Param, as_run
 
 

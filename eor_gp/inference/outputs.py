@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.storage import atomic, write_columns, write_json, write_text
+from eor_gp.base.storage import atomic, write_columns, write_json, write_named_rows, write_text
 from eor_gp.reionization.history import History
 
 from .fit import Fit
@@ -65,11 +65,6 @@ def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
 def write_median_history(history: History, path: Path) -> None:
     z = np.linspace(0, history.z_top, round(history.z_top / 0.025) + 1)
     write_columns(path, {"z": z, "x_e": np.median(history.xe(z), axis=0)})
-
-
-def write_named_rows(path: Path, names: tuple[str, ...], rows: Array) -> None:
-    with atomic(path) as scratch:
-        np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
 
 
 def _moved(values: Mapping[str, float], run: Run) -> dict[str, float]:

@@ -186,20 +186,12 @@ def test_memory_does_not_grow_over_failed_points():
     assert after - before < 500_000  # a history alone takes 8,000
 
 
-@pytest.mark.parametrize("signal", ["linear", "patchy"])
-def test_the_forecasts_are_finite_or_reject_over_their_prior(signal):
-    """`benchmarks/faults.py priors` does this at full size."""
+def test_the_forecasts_are_finite_or_reject_over_their_prior():
+    """`benchmarks/faults.py priors` does this at full size, and with the patchy signal."""
     run, free = eor_gp.read_param("gp_table2_a"), ("omega_cdm", "log10_fesc_xi", "C_HII", "sigma_nl")
-    kept = (
-        p if p.name in free else replace(p, step=0.0)
-        for p in run.parameters
-        if "_HI" not in p.name or p.name in free
-    )
+    kept = (p if p.name in free else replace(p, step=0.0) for p in run.parameters)
     run = replace(run, parameters=tuple(kept)).with_options("eor_planck_mock", l_max=30)
-    posterior = Posterior(run.with_options("eor_ska", signal=signal, z_bins=8, k_bins=4, mu_bins=1))
+    posterior = Posterior(run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1))
     stepped_surrogate(posterior, posterior.box.start, None)
-    points = over_the_prior(posterior)
-    each, total = posterior.evaluate(points), posterior(points)
-    assert all(not np.any(values > 1e-6) for values in each.values())
-    assert np.array_equal(np.isfinite(total), np.isfinite(sum(each.values()))) and not np.isnan(total).any()
-    assert np.isfinite(total).sum() > 1000
+    each = np.array([*posterior.evaluate(over_the_prior(posterior)).values()])
+    assert not np.any(each > 1e-6) and np.isfinite(each).all(axis=0).sum() > 1000

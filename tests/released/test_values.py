@@ -1,0 +1,54 @@
+"""ln L and the derived values that release 242572b gave, at fixed points of its runs."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eor_gp
+
+HERE = Path(__file__).parent
+RECORDS = json.loads((HERE / "values.json").read_text())
+TOLERANCE = 1e-9  # relative or absolute, whichever is looser
+CLASS_RUNS_IN_CI = {"joint", "background_theta_s", "linear_forecast"}
+on_request = pytest.mark.skipif(
+    not os.environ.get("EOR_GP_ALL_RELEASED"), reason="costly: set EOR_GP_ALL_RELEASED=1"
+)
+
+
+def case(name):
+    marks = []
+    if RECORDS[name]["uses_class"]:
+        marks.append(pytest.mark.slow)
+        if name not in CLASS_RUNS_IN_CI:
+            marks.append(on_request)
+    return pytest.param(name, marks=marks)
+
+
+@pytest.fixture(scope="module")
+def released_runs(tmp_path_factory):
+    """A folder with the recorded .param files and the tables that they fit."""
+    folder = tmp_path_factory.mktemp("released_runs")
+    texts = json.loads(gzip.decompress((HERE / "runs.json.gz").read_bytes()))
+    for file, text in texts.items():
+        (folder / file).write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize("name", [case(name) for name in RECORDS])
+def test_a_run_gives_the_recorded_values(released_runs, name):
+    record = RECORDS[name]
+    posterior = eor_gp.Posterior(eor_gp.read_param(released_runs / f"{name}.param"))
+    assert list(posterior.names) == list(record["points"])
+
+    points = np.transpose(list(record["points"].values()))
+    values = posterior.evaluate(points, posterior.run.derived)
+
+    found = {key: list(column) for key, column in values.items()}
+    expected = {
+        key: pytest.approx(column, rel=TOLERANCE, abs=TOLERANCE) for key, column in record["values"].items()
+    }
+    assert found == expected

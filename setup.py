@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from Cython.Build import cythonize
-from setuptools import Distribution, Extension, setup
+from setuptools import Distribution, Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "class_patch"))
@@ -82,4 +82,15 @@ def copy_if_changed(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-setup(ext_modules=[Extension("classy_reio.classy_auto", [])], cmdclass={"build_ext": BuildClass})
+def packages() -> list[str]:
+    """Every package. Those outside eor_gp/ are mapped to their folders in pyproject.toml."""
+    library = find_packages(include=["eor_gp", "eor_gp.*"])
+    simulation = [f"eor_gp.{name}" for name in find_packages(include=["sims", "sims.*"])]
+    return ["classy_reio", "eor_gp.data", "eor_gp.montepython_likelihoods", *library, *simulation]
+
+
+setup(
+    packages=packages(),
+    ext_modules=[Extension("classy_reio.classy_auto", [])],
+    cmdclass={"build_ext": BuildClass},
+)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp import load_emulator
-from eor_gp.reionization.emulator_range import PARAMETERS
+from eor_gp.reionization.emulator.ranges import PARAMETERS
 
 
 def observables(**parameters: Any) -> list[np.ndarray]:

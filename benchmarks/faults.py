@@ -9,7 +9,6 @@ FOLDER is an empty folder on a file system of its own, of at most 1 GB, which th
 """
 
 import itertools
-import json
 import os
 import shutil
 import subprocess
@@ -21,9 +20,10 @@ from pathlib import Path
 import numpy as np
 
 import eor_gp
-from eor_gp.base.executors import open_executor
-from eor_gp.base.tasks import gather
-from eor_gp.inference.training import stepped_surrogate
+from eor_gp.base.parallel import open_parallel
+from eor_gp.inference.surrogate.training import stepped_surrogate
+
+from support.trials import contents, over_the_prior
 
 WITH_CLASS = """data.experiments = ['eor_planck_mock']
 eor_planck_mock.l_max = 40
@@ -50,24 +50,6 @@ COMMANDS = {
     "train": ("train campaign --effort 0.02 -o OUT", "scores.json"),
     "tabulate": ("tabulate --realizations 100 --cells 32 -o OUT", "z7_mock.npz"),
 }
-ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF\n"}
-
-
-def contents(folder):
-    """What each visible file holds. One that was cut short raises an error."""
-    found = {}
-    for file in sorted(folder.rglob("[!.]*.*")):
-        name = str(file.relative_to(folder))
-        if file.suffix == ".npz":
-            found[name] = {key: array.tobytes() for key, array in np.load(file).items()}
-        elif file.suffix == ".npy":
-            found[name] = np.load(file).tobytes()
-        elif file.suffix == ".json":
-            found[name] = json.loads(file.read_text())
-        elif file.is_file():
-            assert file.read_bytes().endswith(ENDINGS.get(file.suffix, b"\n")), f"{file} is cut short"
-            found[name] = file.suffix == ".pdf" or file.read_bytes()  # a PDF holds its date
-    return found
 
 
 def start(name, output, cache):
@@ -142,15 +124,6 @@ def commands(folder, *names):
         torment(name)
 
 
-def over_the_prior(posterior, count=100_000):
-    """The corners in up to 13 parameters, and `count` random points. An open side is closed at 5."""
-    box, rng = posterior.box, np.random.default_rng(0)
-    lower, upper = np.fmax(box.lower, -5), np.where(np.isinf(box.upper), 5, box.upper)
-    sides = np.array([*itertools.product((0, 1), repeat=min(len(lower), 13))])
-    corners = np.hstack([sides, rng.integers(2, size=(len(sides), len(lower) - sides.shape[1]))])
-    return np.vstack([np.where(corners, upper, lower), rng.uniform(lower, upper, (count, len(lower)))])
-
-
 def exact(name, point):
     posterior = eor_gp.Posterior(eor_gp.read_param(name))
     return posterior(point)[0]
@@ -160,8 +133,8 @@ def priors():
     """On the surrogate, as the sampler meets them; and with exact CLASS at the corners of the cosmology."""
     for name in ("joint", "gp_table2_a"):
         posterior = eor_gp.Posterior(eor_gp.read_param(name))
-        with open_executor() as executor:
-            stepped_surrogate(posterior, posterior.box.start, executor)
+        with open_parallel() as parallel:
+            stepped_surrogate(posterior, posterior.box.start, parallel)
             found = {"surrogate": posterior(over_the_prior(posterior))}
             if name == "gp_table2_a":
                 box = posterior.box
@@ -169,7 +142,7 @@ def priors():
                 sides[0].append(box.start[0])  # both ends of omega_b lie beyond CLASS's table of helium
                 corners = [[*corner, *box.start[5:]] for corner in itertools.product(*sides)]
                 found["exact"] = np.array(
-                    gather(executor, "Corners", exact, [(name, point) for point in corners])
+                    parallel.map(exact, [(name, point) for point in corners], label="Corners")
                 )
         for how, values in found.items():
             assert np.all(np.isfinite(values) | (values == -np.inf))

@@ -5,8 +5,8 @@ import numpy as np
 import py21cmsense as sense
 from astropy.cosmology import FlatLambdaCDM
 
-from eor_gp.likelihoods.ska_instrument import Instrument, depth_per_MHz, wavelength
-from eor_gp.reionization.signal import NU_21
+from eor_gp.base.cosmology import NU_21
+from eor_gp.likelihoods.ska.instrument import Instrument, depth_per_MHz, wavelength
 
 Z, RADIUS = 8.0, 500.0
 

@@ -23,7 +23,7 @@ from emcee.autocorr import integrated_time
 import eor_gp
 from eor_gp.adapters.host_chains import exact_sample, read_host_chain
 from eor_gp.base.storage import write_named_rows
-from eor_gp.inference.param_file import format_param
+from eor_gp.inference.param_file.reader import format_param
 
 EXACT_ESS, STEPS = 100, 30_000
 folder, run = Path(sys.argv[1]).resolve(), eor_gp.read_param(sys.argv[2] if sys.argv[2:] else "joint")

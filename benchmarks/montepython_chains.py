@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import eor_gp
-from eor_gp.inference.convergence import autocorrelation_times
 from eor_gp.inference.fit import fit
+from eor_gp.inference.sampling.convergence import autocorrelation_times
 
 MONTEPYTHON = Path(os.environ["MONTEPYTHON_DIR"])
 THIN = 20

@@ -3,11 +3,12 @@
 import timeit
 
 import numpy as np
-import plain_model
 from threadpoolctl import threadpool_limits
 
 from eor_gp import Posterior
 from eor_gp.inference.reconstruction import model_run
+
+from support import plain_model
 
 HELD = {"log10_rho_pivot": 26.1, "uv_a": 0.18, "uv_b": 0.68, "uv_z1": 9.2, "gp_log10_length": 0.5}
 

@@ -9,11 +9,10 @@ import numpy as np
 from scipy.stats import binom, kstest
 
 from eor_gp import Posterior
-from eor_gp.base.executors import open_executor
-from eor_gp.base.tasks import gather
-from eor_gp.inference.conditioning import Conditioned
+from eor_gp.base.parallel import open_parallel
 from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.sampler import sample
+from eor_gp.inference.sampling.conditioning import Conditioned
+from eor_gp.inference.sampling.sampler import sample
 
 # The redshifts and errors of real data. Row 6 of qhii_modern is a limit, which has no sampling distribution.
 DATA = {
@@ -45,8 +44,8 @@ def rank(model, seed):
 
 
 def main(model, sets=200, workers=None):
-    with open_executor(workers and int(workers)) as executor:
-        ranks = np.array(gather(executor, "Data sets", rank, [(model, seed) for seed in range(int(sets))]))
+    with open_parallel(workers and int(workers)) as parallel:
+        ranks = np.array(parallel.map(rank, [(model, seed) for seed in range(int(sets))], label="Data sets"))
     for level in (0.6827, 0.95):
         low, high = binom.interval(0.95, len(ranks), level)
         covered = np.sum(np.abs(ranks - 0.5) < level / 2)

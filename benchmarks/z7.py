@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 import eor_gp
 from eor_gp import Posterior, read_param
 from eor_gp.inference.fit import fit
+from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reionization.emulator_tables import load_mock
 
 STEPS = (1000, 11_000)
@@ -51,7 +52,7 @@ def speed():
 def coverage():
     """By importance weights on one chain whose errors are wide enough to cover every box's posterior."""
     run, boxes, rng = read_param("z7"), load_mock(), np.random.default_rng(0)
-    chain = fit(Posterior(run.with_options("eor_z7", error=0.12, boxes=0.15)), ess=40_000)
+    chain = fit(Posterior(run.with_options("eor_z7", error=0.12, boxes=0.15)), Sampling(ess=40_000))
     bubbles, truth = (
         chain.posterior.predict(chain.points)[0].bubbles,
         boxes.parameters | {"Q_HI": boxes.mean.Q_HI},

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Public names load on first use, so that `eor-gp --help` waits for no numerical library.
 _HOMES = {
     "Class": "adapters.classy",
@@ -22,10 +24,10 @@ _HOMES = {
     "export": "commands.export",
     "fisher": "commands.fisher",
     "history": "commands.history",
-    "load_emulator": "reionization.emulator",
+    "load_emulator": "reionization.emulator.emulator",
     "mock": "commands.mock",
     "montepython_setup": "commands.hosts",
-    "read_param": "inference.param_file",
+    "read_param": "inference.param_file.reader",
     "reconstruct": "commands.reconstruct",
     "reproduce": "commands.reproduce",
     "reweight": "commands.reweight",

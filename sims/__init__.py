@@ -1,6 +1,6 @@
 """The photon-conserving simulation, its campaigns and the emulator's training."""
 
-from .cubes import ionize
+from .box.cubes import ionize
 from .simulation import Box, Density, Realization
 
 __all__ = ["Box", "Density", "Realization", "ionize"]

@@ -11,13 +11,13 @@ from numba import njit
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth
-from eor_gp.reionization.emulator_spectra import Spectra
+from eor_gp.reionization.emulator.spectra import Spectra
 from eor_gp.reionization.signal import neutral_brightness
 
-from . import lpt, spectra
-from .bubbles import ionized_fraction
-from .collapse import CollapsedFraction, cell_mass
-from .gridding import cloud_in_cell
+from .box import lpt, spectra
+from .box.bubbles import ionized_fraction
+from .box.collapse import CollapsedFraction, cell_mass
+from .box.gridding import cloud_in_cell
 
 MIN_CELLS, MAX_CELLS = 16, 1600  # fewer leave bins empty; more overflow the map's 32-bit indices
 LOG10_MMIN = (6.0, 12.5)

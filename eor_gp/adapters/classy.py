@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from eor_gp.base.cosmology import T_CMB
 from eor_gp.base.errors import InputError
-from eor_gp.base.storage import contents_named
+from eor_gp.base.identity import contents_named
 from eor_gp.theory.choice import MODEL_PARAMETERS
 from eor_gp.theory.exact import class_derived, muK_unit
 from eor_gp.theory.pipeline import Prediction, Theory

@@ -16,8 +16,8 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.base.tables import read_text
-from eor_gp.inference.param_file import read_param
+from eor_gp.datasets.tables.table import read_text
+from eor_gp.inference.param_file.reader import read_param
 from eor_gp.theory.spectra import SURROGATE
 
 # From a row of a chain's varied parameters to ln L, and to every parameter in physical units.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.training import needs_surrogate, train
+from eor_gp.inference.surrogate.training import needs_surrogate, train
 from eor_gp.likelihoods.planck_mock import PlanckMock
 from eor_gp.theory.pipeline import Theory
 from eor_gp.theory.spectra import SURROGATE, Needs

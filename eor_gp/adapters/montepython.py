@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError
-from eor_gp.base.storage import differences, read_json, write_json
-from eor_gp.base.tables import read_text
-from eor_gp.inference.param_file import check_owners, literal, read_options
+from eor_gp.base.identity import differences
+from eor_gp.base.storage import read_json, write_json
+from eor_gp.datasets.tables.table import read_text
+from eor_gp.inference.param_file.reader import check_owners, literal, read_options
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import ROLES, Parameter, Run
 
@@ -146,7 +148,11 @@ def _check_folder(folder: Path, identity: dict[str, Any]) -> None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("-p", "--param", type=Path)
     asked, log = parser.parse_known_args()[0].param, folder / "log.param"
-    changed = differences(read_json(folder / RECORD)["run"], identity) if (folder / RECORD).exists() else []
+    changed = (
+        differences(read_json(folder / RECORD, formats.MONTEPYTHON_RECORD)["run"], identity)
+        if (folder / RECORD).exists()
+        else []
+    )
     if asked and asked.is_file() and not asked.samefile(log):
         copy = read_text(log).split("\n\n", 1)[-1].split("\n\n#-----")
         if read_text(asked).strip() not in (
@@ -169,6 +175,6 @@ def _record(folder: Path, posterior: Posterior, identity: dict[str, Any], covmat
     lines += [f"data.covmat = {literal(str(covmat))}"] if covmat else []
     with (folder / "log.param").open("a") as log:
         log.write("\n".join(lines) + "\n")
-    write_json(folder / RECORD, {"run": identity, "mocks": posterior.mocks})
+    write_json(folder / RECORD, formats.MONTEPYTHON_RECORD, {"run": identity, "mocks": posterior.mocks})
     for name in posterior.mocks:
         print(f"{name} fits a noiseless mock. Its parameter values are in {folder / RECORD}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import write_text
-from eor_gp.inference.param_file import SHIPPED, literal
+from eor_gp.inference.param_file.reader import SHIPPED, literal
 from eor_gp.likelihoods.registry import find_likelihood, shipped_likelihoods
 
 _CLASSY = '''"""MontePython imports this in place of classy."""

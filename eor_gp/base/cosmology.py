@@ -16,6 +16,7 @@ HYDROGEN_MASS = 1.673575e-24  # g
 HELIUM_TO_HYDROGEN_MASS = 3.9715
 CRITICAL_DENSITY = 3 * (1e7 / MPC_CM) ** 2 / (8 * np.pi * 6.67428e-8)  # g/cm^3, for h = 1
 T_CMB = 2.7255  # K
+NU_21 = 1420.405751768  # MHz
 N_EFF = 3.044
 
 # Mukherjee, Dey & Pal (2024), section 6.2.

@@ -9,35 +9,60 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from .errors import InputError
-from .storage import PARTIAL, differences, read_json, write_json
+from .formats import JOB
+from .identity import differences
+from .storage import PARTIAL, read_json, write_json
+
+JOB_FILE = "job.json"
+
+
+def read_job(folder: Path) -> dict[str, Any]:
+    """The description of the job that `folder` belongs to."""
+    return read_json(folder / JOB_FILE, JOB)["job"]
 
 
 @contextmanager
-def claimed(folder: Path, identity: Mapping[str, Any]) -> Iterator[Path]:
-    """Hold `folder` for the job that `identity` describes, which may resume there; refuse any other job.
+def output_folder(folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
+    """Lock `folder` for one job, which may resume there.
 
     A folder in which nothing was ever finished is free again, so a failed start does not spoil the retry.
-    Yields a place for parts of the work, which is kept until the whole has succeeded.
+
+    Args:
+        folder: Where the results go. It is made if need be.
+        job: All that decides the results, in a form that `to_json` takes.
+
+    Yields:
+        A sub-folder for parts of the work. It is kept until the block has succeeded.
+
+    Raises:
+        InputError: If the folder is in use, or holds another job or other files.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. The output must be a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    record, parts = folder / "job.json", folder / "checkpoint.parts"
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"{folder} is in use by another eor-gp process.") from None
     with lock:
-        if any(entry != record and not entry.name.startswith(".") for entry in folder.iterdir()):
-            if not record.exists():
-                raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
-            if changed := differences(read_json(record)["job"], identity):
-                raise InputError(
-                    f"{folder} holds a different run (it differs in: {', '.join(changed)}). "
-                    "Choose another folder, or delete this one."
-                )
-        for scrap in folder.glob(f"{PARTIAL}*"):  # of a process that was killed
-            scrap.unlink()
-        write_json(record, {"job": identity})
+        _require_free_or_own(folder, job)
+        for unfinished in folder.glob(f"{PARTIAL}*"):  # left by a process that was killed
+            unfinished.unlink()
+        write_json(folder / JOB_FILE, JOB, {"job": job})
+        parts = folder / "checkpoint.parts"
         yield parts
         shutil.rmtree(parts, ignore_errors=True)
+
+
+def _require_free_or_own(folder: Path, job: Mapping[str, Any]) -> None:
+    visible = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
+    if visible <= {JOB_FILE}:
+        return
+    if JOB_FILE not in visible:
+        raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+    changed = differences(read_job(folder), job)
+    if changed:
+        raise InputError(
+            f"{folder} holds a different run (it differs in: {', '.join(changed)}). "
+            "Choose another folder, or delete this one."
+        )

@@ -1,13 +1,14 @@
 """Progress on standard error: a bar on a terminal, an occasional line in a log."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+Result = TypeVar("Result")
 LOG_INTERVAL = 10.0  # s
 
 # Set `console.quiet = True` to silence the library.
@@ -15,12 +16,20 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 class Report(Protocol):
+    """Tells a progress bar how much is `done`, with a `note` to show beside it."""
+
     def __call__(self, done: float, note: str = "") -> None: ...
 
 
 @contextmanager
 def progress(label: str, total: float = 1.0) -> Iterator[Report]:
-    """Yield `report(done, note)`, to be called as the work advances towards `total`."""
+    """Yield `report(done, note)`, to be called as the work advances towards `total`.
+
+    Nothing is shown if `label` is empty.
+    """
+    if not label:
+        yield lambda done, note="": None
+        return
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -28,17 +37,28 @@ def progress(label: str, total: float = 1.0) -> Iterator[Report]:
         TimeElapsedColumn(),
         TextColumn("{task.fields[note]}", markup=False),
     )
-    live = console.is_terminal and not console.quiet
-    with Progress(*columns, console=console, disable=not live, transient=True) as bar:
-        task, logged = bar.add_task(label, total=total, note=""), time.monotonic()
-        if not live:
+    shows_bar = console.is_terminal and not console.quiet
+    with Progress(*columns, console=console, disable=not shows_bar, transient=True) as bar:
+        task = bar.add_task(label, total=total, note="")
+        last_logged = time.monotonic()
+        if not shows_bar:
             console.print(f"{label} ...")
 
         def report(done: float, note: str = "") -> None:
-            nonlocal logged
+            nonlocal last_logged
             bar.update(task, completed=done, note=note)
-            if not live and time.monotonic() - logged > LOG_INTERVAL:
-                logged = time.monotonic()
+            if not shows_bar and time.monotonic() - last_logged > LOG_INTERVAL:
+                last_logged = time.monotonic()
                 console.print(f"{label}: {done / total:.0%} {note}")
 
         yield report
+
+
+def quietly(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `function` with its progress bars off, for a caller that shows one bar for many such calls."""
+    was_quiet = console.quiet
+    console.quiet = True
+    try:
+        return function(*arguments)
+    finally:
+        console.quiet = was_quiet

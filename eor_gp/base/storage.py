@@ -1,28 +1,28 @@
 """Stored files: written atomically, with a format number and their provenance, and never pickled."""
 
-import hashlib
 import json
-import os
 import uuid
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from eor_gp import __version__
 
 from .errors import InputError
+from .formats import FileKind
 
-FORMAT = 1
-Arrays = dict[str, Any]
+Arrays = dict[str, Any]  # the contents of an .npz file, by name
 PARTIAL = ".partial-"  # begins the name of a file that is still being written
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block finishes."""
+    """Yield a scratch path that replaces `path` only if the block finishes. Missing folders are made."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.parent / f"{PARTIAL}{uuid.uuid4().hex}{path.suffix}"
     try:
@@ -35,102 +35,97 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write `text` in UTF-8."""
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_columns(path: Path, columns: Mapping[str, Any], digits: int = 8) -> None:
-    """A table of numbers under one line of titles, such as `# z x_e`."""
+def write_columns(path: Path, columns: Mapping[str, ArrayLike], digits: int = 8) -> None:
+    """Write a table of numbers under one line of titles, such as `# z x_e`.
+
+    Args:
+        path: The file.
+        columns: The values under each title, all of shape (rows,).
+        digits: Significant digits of each number.
+    """
+    table = np.column_stack(list(columns.values()))
     with atomic(path) as scratch:
-        np.savetxt(
-            scratch, np.column_stack([*columns.values()]), fmt=f"%.{digits}g", header=" ".join(columns)
-        )
+        np.savetxt(scratch, table, fmt=f"%.{digits}g", header=" ".join(columns))
 
 
-def write_named_rows(path: Path, names: tuple[str, ...], rows: Any) -> None:
-    """A matrix or a row as MontePython reads it, in a .covmat or .bestfit file."""
+def write_named_rows(path: Path, names: tuple[str, ...], rows: ArrayLike) -> None:
+    """Write a matrix or one row under its columns' `names`, as in MontePython's .covmat and .bestfit files."""
     with atomic(path) as scratch:
         np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
 
 
 def to_json(content: Any, indent: int | None = 1) -> str:
     """JSON of plain values, arrays and paths. NaN and infinity, which JSON lacks, become null."""
-    loose = json.dumps(
-        content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
-    )
-    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=indent)
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    with_nan = json.dumps(content, default=plain)
+    with_null = json.loads(with_nan, parse_constant=lambda _: None)
+    return json.dumps(with_null, indent=indent)
 
 
-def stamped(content: Mapping[str, Any]) -> dict[str, Any]:
-    return {"format": FORMAT, "eor_gp": version("eor-gp"), **content}
+def stamped(kind: FileKind, content: Mapping[str, Any]) -> dict[str, Any]:
+    """`content`, headed by the kind's format number and the version of eor-gp."""
+    return {"format": kind.format, "eor_gp": __version__, **content}
 
 
-def _readable(content: Any, path: Path) -> dict[str, Any]:
-    found = content.get("format") if isinstance(content, dict) else None
-    if found != FORMAT:
-        raise InputError(f"{path}: format {found!r}, but this version of eor-gp reads format {FORMAT}.")
-    return content
+def write_json(path: Path, kind: FileKind, content: Mapping[str, Any]) -> None:
+    """Write `content` as a JSON file of this `kind`."""
+    write_text(path, to_json(stamped(kind, content)) + "\n")
 
 
-def write_json(path: Path, content: Mapping[str, Any]) -> None:
-    write_text(path, to_json(stamped(content)) + "\n")
+def read_json(path: Path, kind: FileKind) -> dict[str, Any]:
+    """Read what `write_json` wrote, with its `format` and `eor_gp` entries.
 
-
-def read_json(path: Path) -> dict[str, Any]:
+    Raises:
+        InputError: If the file is damaged, or comes from a later release.
+    """
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path}: not a JSON file of eor-gp ({error}).") from error
-    return _readable(content, path)
+    _require_known_format(path, kind, content)
+    return content
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any], provenance: Mapping[str, Any]) -> None:
-    """Write an .npz file whose entry `provenance` is JSON text."""
+def write_arrays(
+    path: Path, kind: FileKind, arrays: Mapping[str, Any], provenance: Mapping[str, Any] | None = None
+) -> None:
+    """Write an .npz file of this `kind`. Its entry `provenance` is JSON text that says how it was made."""
+    description = to_json(stamped(kind, provenance or {}))
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, provenance=to_json(stamped(provenance)), allow_pickle=False, **arrays)
+        np.savez(file, provenance=description, allow_pickle=False, **arrays)
 
 
-def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and the provenance that `write_arrays` stored."""
+def read_arrays(path: Path, kind: FileKind) -> tuple[Arrays, dict[str, Any]]:
+    """Read what `write_arrays` wrote.
+
+    Returns:
+        The arrays, and the provenance with its `format` and `eor_gp` entries.
+
+    Raises:
+        InputError: If the file is damaged, or comes from a later release.
+    """
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
         provenance = json.loads(str(arrays.pop("provenance")))
     except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not an array file of eor-gp, or damaged ({error}).") from error
-    return arrays, _readable(provenance, path)
+    _require_known_format(path, kind, provenance)
+    return arrays, provenance
 
 
-def once(path: Path, compute: Callable[[], Arrays]) -> Arrays:
-    """The arrays in `path`, which are computed only if an earlier attempt did not get that far."""
-    if not path.exists():
-        write_arrays(path, compute(), {})
-    return read_arrays(path)[0]
-
-
-def digest(content: Any) -> str:
-    """A short name for settings, the same in every process."""
-    return hashlib.sha256(to_json(content).encode()).hexdigest()[:16]
-
-
-def contents_named(value: Any) -> Any:
-    """A hash of the files that `value` names, with commas between them; or `value`, if it names none."""
-    if not isinstance(value, str | Path):
-        return value
-    names = dict.fromkeys([str(value), *(part.strip() for part in str(value).split(","))])
-    files = [Path(name) for name in names if os.path.isfile(name)]  # noqa: PTH113 (Path's raises on a long text)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() if files else value
-
-
-def by_content(options: Mapping[str, Any]) -> dict[str, Any]:
-    """`options`, in which each file stands for its contents, wherever it lies."""
-    return {
-        key: contents_named(value) if key == "dataset" or "file" in key else value
-        for key, value in options.items()
-    }
-
-
-def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
-    """The keys at which a description read from JSON differs from one that might be written."""
-    wanted = json.loads(to_json(wanted))
-    return sorted(key for key in {*stored, *wanted} if stored.get(key) != wanted.get(key))
+def _require_known_format(path: Path, kind: FileKind, content: Any) -> None:
+    found = content.get("format") if isinstance(content, dict) else None
+    if found not in range(1, kind.format + 1):
+        raise InputError(
+            f"{path}: format {found!r}, but this version of eor-gp reads a {kind.name} "
+            f"up to format {kind.format}."
+        )

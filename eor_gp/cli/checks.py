@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import eor_gp
-from eor_gp.figures.checks_tables import format_checks, format_comparison, format_photon_budget
+from eor_gp.reports.checks import format_checks, format_comparison, format_photon_budget
 
 from .app import Mpi, Output, Seed, Workers, app, given
 from .fitting import Clumping, Ess, MaxSteps, Model, Qhii, Tau, Truncation, Uv, Weighting

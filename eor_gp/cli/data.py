@@ -41,7 +41,7 @@ def uv_density(
 def data(json: Json = False) -> None:
     """List the shipped data sets and their references."""
     from eor_gp.base.storage import to_json
-    from eor_gp.figures.tables import aligned
+    from eor_gp.reports.summary import aligned
 
     sets = eor_gp.data_sets()
     rows = [("data", "name", "points", "z", "references")]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import eor_gp
-from eor_gp.figures.tables import aligned, format_summary, too_coarse
+from eor_gp.reports.summary import aligned, format_summary, too_coarse
 
 from .app import Json, Mpi, Output, ParamFile, Seed, Workers, app, given
 

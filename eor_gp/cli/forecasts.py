@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import eor_gp
-from eor_gp.figures.tables import aligned, format_check, rounded
+from eor_gp.base.rounding import rounded
+from eor_gp.reports.summary import aligned, format_check
 
 from .app import Json, Mpi, Output, ParamFile, Workers, app, given
 

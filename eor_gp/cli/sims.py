@@ -9,7 +9,7 @@ from typer import Option
 
 import eor_gp
 from eor_gp.base.errors import InputError
-from eor_gp.figures.tables import aligned
+from eor_gp.reports.summary import aligned
 
 from .app import Json, Mpi, Output, Seed, Workers, app, given
 

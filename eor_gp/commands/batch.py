@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import Workers, open_executor
-from eor_gp.base.tasks import gather
+from eor_gp.base.parallel import Workers, open_parallel
+from eor_gp.datasets.measurements import load_qhii, load_tau
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.outputs import write_fit
+from eor_gp.inference.folder.writing import write_fit
 from eor_gp.inference.reconstruction import Choices
 from eor_gp.inference.run import Run
-from eor_gp.likelihoods.measurements import load_qhii, load_tau
+from eor_gp.inference.sampling.settings import Sampling
 
 from .run import fitted
 
@@ -38,14 +38,14 @@ def check_data(choices: Choices) -> None:
         raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
 
 
-def _fit(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
-    with fitted(run, folder, **sampling) as result:
+def _fit(run: Run, folder: Path, sampling: Sampling) -> Fit:
+    with fitted(run, folder, sampling) as result:
         write_fit(result, folder)
     return result
 
 
-def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
-    """Sample to convergence in `folder`, or resume there. `sampling` holds seed, ess and max_steps."""
+def finish(run: Run, folder: Path, sampling: Sampling) -> Fit:
+    """Sample to convergence in `folder`, or resume there."""
     if not (result := _fit(run, folder, sampling)).converged:
         raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
     return result
@@ -53,6 +53,6 @@ def finish(run: Run, folder: Path, sampling: Mapping[str, Any]) -> Fit:
 
 def fit_all(runs: Mapping[str, Run], folder: Path, *, seed: int, workers: Workers) -> dict[str, Fit]:
     """Sample or resume each run in `folder`/its name. Results do not depend on the number of workers."""
-    jobs = [(run, folder / name, {"seed": seed}) for name, run in runs.items()]
-    with open_executor(workers) as executor:
-        return dict(zip(runs, gather(executor, f"Sampling {len(runs)} runs", _fit, jobs), strict=True))
+    jobs = [(run, folder / name, Sampling(seed=seed)) for name, run in runs.items()]
+    with open_parallel(workers) as parallel:
+        return dict(zip(runs, parallel.map(_fit, jobs, label=f"Sampling {len(runs)} runs"), strict=True))

@@ -1,25 +1,29 @@
 """`eor-gp budget`: the photons that galaxies must supply, against the faintest galaxy counted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import Workers, open_executor
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
+from eor_gp.base.parallel import (
+    Workers,
+    open_parallel,
+)
 from eor_gp.base.storage import write_json
-from eor_gp.base.tasks import gather
-from eor_gp.figures.checks_compare import draw_photon_budget
-from eor_gp.inference.fit import ESS, MAX_STEPS, statistics
-from eor_gp.inference.predictive import DRAWS, predictive_check
+from eor_gp.checks.predictive import DRAWS, predictive_check
+from eor_gp.checks.tau import TauSamples
+from eor_gp.datasets.catalog import match_name
+from eor_gp.datasets.measurements import load_emissivity, load_uv
+from eor_gp.figures.comparison import draw_photon_budget
+from eor_gp.inference.fit import statistics
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
-from eor_gp.inference.tau import TauSamples
+from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.likelihoods.emissivity import Emissivity
-from eor_gp.likelihoods.measurements import load_emissivity, load_uv
-from eor_gp.likelihoods.measurements_sources import match_name
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 from eor_gp.reionization.models import MODELS, Galaxies
 
@@ -32,10 +36,10 @@ _EDGE = 0.1  # an interval that ends this near a bound, in units of its own widt
 
 
 def _needed(
-    choices: Choices, fesc_xi: float | None, emissivity: str | None, folder: Path, sampling: Mapping[str, Any]
+    choices: Choices, fesc_xi: float | None, emissivity: str | None, folder: Path, sampling: Sampling
 ) -> dict[str, Any]:
     run, sought = (
-        reconstruction_run(choices, sampling["seed"]),
+        reconstruction_run(choices, sampling.seed),
         "log10_fesc_xi" if fesc_xi is None else "C_HII",
     )
     if fesc_xi is not None:
@@ -103,17 +107,17 @@ def budget(
     if extra:
         load_emissivity(extra)
 
-    sampling = {"seed": seed, "ess": ess, "max_steps": max_steps}
+    sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
     given = {"fesc_xi": fesc_xi, "emissivity": extra, **vars(base), "model": model.name}
     jobs = [
         (replace(base, m_trunc=limit), fesc_xi, extra, folder / f"m_trunc{limit}", sampling)
         for limit in limits
     ]
     with (
-        open_executor(workers, mpi=mpi) as executor,
-        claimed(folder, {"command": "budget", "seed": seed, **given}),
+        open_parallel(workers, mpi=mpi) as parallel,
+        output_folder(folder, {"command": "budget", "seed": seed, **given}),
     ):
-        rows = gather(executor, f"Fitting {len(jobs)} truncations", _needed, jobs)
+        rows = parallel.map(_needed, jobs, label=f"Fitting {len(jobs)} truncations")
         sought = "log10_fesc_xi" if fesc_xi is None else "C_HII"
         evolves = any(np.ptp([level["median"] for level in row[sought]]) > 1e-6 for row in rows)
         result = {
@@ -124,5 +128,5 @@ def budget(
             "rows": rows,
         }
         draw_photon_budget(result, folder / "budget")
-        write_json(folder / "budget.json", result)
+        write_json(folder / "budget.json", formats.PHOTON_BUDGET, result)
     return result

@@ -4,17 +4,22 @@ from concurrent.futures import Executor
 from dataclasses import asdict
 from pathlib import Path
 
+from eor_gp.base import formats
 from eor_gp.base.errors import require_within
-from eor_gp.base.executors import Workers, local_cores, open_executor
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
 from eor_gp.base.linear import LinearCosmology
+from eor_gp.base.parallel import (
+    Workers,
+    open_parallel,
+    process_count,
+)
 from eor_gp.base.storage import write_arrays
-from eor_gp.reionization.emulator_range import Ranges
+from eor_gp.reionization.emulator.ranges import Ranges
 from eor_gp.reionization.emulator_tables import MOCK_FILE, VOLUME_FILE
-from eor_gp.sims import tables
-from eor_gp.sims.campaign import run
-from eor_gp.sims.design import CYCLE, Design
 from eor_gp.sims.simulation import Box
+from eor_gp.sims.training import tables
+from eor_gp.sims.training.campaign import run
+from eor_gp.sims.training.design import CYCLE, Design
 
 MAX_COSMOLOGIES = 100_000
 
@@ -22,7 +27,7 @@ MAX_COSMOLOGIES = 100_000
 def _workers(workers: Workers, mpi: bool, box: Box, tasks: int) -> Workers:
     """No more local processes than there are tasks, and only if they fit in memory."""
     if not (mpi or isinstance(workers, Executor)):
-        box.require_memory(workers := min(local_cores(workers), tasks))
+        box.require_memory(workers := min(process_count(workers), tasks))
     return workers
 
 
@@ -54,10 +59,10 @@ def campaign(
     workers = _workers(workers, mpi, grid, cosmologies + held_out)
     folder = Path(output)
     with (
-        open_executor(workers, mpi=mpi) as executor,
-        claimed(folder, {"command": "campaign", **design.record()}),
+        open_parallel(workers, mpi=mpi) as parallel,
+        output_folder(folder, {"command": "campaign", **design.record()}),
     ):
-        run(design, {"training": cosmologies, "held-out": held_out}, folder, executor)
+        run(design, {"training": cosmologies, "held-out": held_out}, folder, parallel)
     return folder
 
 
@@ -80,12 +85,20 @@ def tabulate(
     workers = _workers(workers, mpi, grid, realizations)
     job = {"command": "tabulate", "box": asdict(grid), "seed": seed, "realizations": realizations}
     model = {"z": tables.Z, **asdict(LinearCosmology())}
-    with open_executor(workers, mpi=mpi) as executor, claimed(folder, job) as parts:
+    with open_parallel(workers, mpi=mpi) as parallel, output_folder(folder, job) as parts:
         if not (path := folder / VOLUME_FILE).exists():
-            write_arrays(path, tables.volume_weighting(grid, seed, executor, parts), job | {"model": model})
+            write_arrays(
+                path,
+                formats.VOLUME_WEIGHTING,
+                tables.volume_weighting(grid, seed, parallel, parts),
+                job | {"model": model},
+            )
         if not (path := folder / MOCK_FILE).exists():
             fiducial = model | {"log10_Mmin": tables.LOG10_MMIN}
             write_arrays(
-                path, tables.mock(grid, realizations, seed, executor, parts), job | {"model": fiducial}
+                path,
+                formats.SIMULATED_MOCK,
+                tables.mock(grid, realizations, seed, parallel, parts),
+                job | {"model": fiducial},
             )
     return folder

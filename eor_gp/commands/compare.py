@@ -7,18 +7,23 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import InlineExecutor, Workers, open_executor
-from eor_gp.base.folders import claimed
-from eor_gp.base.storage import digest, write_json
-from eor_gp.base.tasks import gather
-from eor_gp.figures.checks_compare import draw_comparison, draw_error_budget
-from eor_gp.inference.error_budget import AXES, PUBLISHED, error_budget
-from eor_gp.inference.fit import ESS, MAX_STEPS
+from eor_gp.base.folders import output_folder
+from eor_gp.base.identity import digest
+from eor_gp.base.parallel import (
+    SERIAL,
+    Workers,
+    open_parallel,
+)
+from eor_gp.base.storage import write_json
+from eor_gp.checks.error_budget import AXES, PUBLISHED, error_budget
+from eor_gp.checks.tau import TauSamples
+from eor_gp.datasets.catalog import match_name
+from eor_gp.datasets.measurements import load_uv
+from eor_gp.figures.comparison import draw_comparison, draw_error_budget
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
-from eor_gp.inference.tau import TauSamples
-from eor_gp.likelihoods.measurements import load_uv
-from eor_gp.likelihoods.measurements_sources import match_name
+from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.reionization.models import MODELS, Galaxies
 from eor_gp.theory.choice import WEIGHTINGS
 
@@ -64,9 +69,9 @@ def _described(variants: list[Choices]) -> list[dict[str, Any]]:
     return rows
 
 
-def _assess(choices: Choices, folder: Path, sampling: Mapping[str, Any]) -> dict[str, Any]:
-    result = finish(reconstruction_run(choices, sampling["seed"]), folder, sampling)
-    checks = required(run_checks(folder, ("predictive", "evidence"), InlineExecutor(), sampling["seed"]))
+def _assess(choices: Choices, folder: Path, sampling: Sampling) -> dict[str, Any]:
+    result = finish(reconstruction_run(choices, sampling.seed), folder, sampling)
+    checks = required(run_checks(folder, ("predictive", "evidence"), SERIAL, sampling.seed))
     predictive, evidence, summary = checks["predictive"], checks["evidence"], result.summary()
     return {
         "tau": TauSamples.of(result).statistics,
@@ -105,23 +110,23 @@ def compare(
     }
     check_data(base)
     rows = _described(variants := _variants(base, asked))
-    sampling = {"seed": seed, "ess": ess, "max_steps": max_steps}
+    sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
     shared = {name: str(value) for name, value in vars(base).items() if name not in AXES}
     with (
-        open_executor(workers, mpi=mpi) as executor,
-        claimed(folder, {"command": "compare", "seed": seed, **shared}),
+        open_parallel(workers, mpi=mpi) as parallel,
+        output_folder(folder, {"command": "compare", "seed": seed, **shared}),
     ):
         jobs = [
             (variant, folder / row["folder"], sampling) for variant, row in zip(variants, rows, strict=True)
         ]
         for row, found in zip(
-            rows, gather(executor, f"Fitting {len(jobs)} runs", _assess, jobs), strict=True
+            rows, parallel.map(_assess, jobs, label=f"Fitting {len(jobs)} runs"), strict=True
         ):
             row |= found
-        left_out = run_checks(jobs[0][1], ["influence"], executor, seed)["influence"].get("measurements", [])
+        left_out = run_checks(jobs[0][1], ["influence"], parallel, seed)["influence"].get("measurements", [])
         cmb = None if str(base.tau).lower() == "none" else str(base.tau)
         result = {"runs": rows, "budget": error_budget(rows, left_out), "published": PUBLISHED, "cmb": cmb}
         draw_comparison(result, folder / "comparison")
         draw_error_budget(result, folder / "error_budget")
-        write_json(folder / "compare.json", result)
+        write_json(folder / "compare.json", formats.COMPARISON, result)
     return result

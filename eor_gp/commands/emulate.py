@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from eor_gp.reionization.emulator import load_emulator
-from eor_gp.reionization.emulator_spectra import PAPER_BINS
+from eor_gp.reionization.emulator.emulator import load_emulator
+from eor_gp.reionization.emulator.spectra import PAPER_BINS
 
 
 def emulate(*, emulator: str | Path | None = None, **parameters: ArrayLike) -> dict[str, Any]:

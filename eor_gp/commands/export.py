@@ -5,16 +5,17 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder, read_job
+from eor_gp.base.rounding import interval
 from eor_gp.base.storage import read_json, write_text
-from eor_gp.figures.checks_latex import latex_table
-from eor_gp.figures.tables import interval
-from eor_gp.inference.finished import read_fit
+from eor_gp.checks.tau import TauPrior, TauSamples, cmb_sources
+from eor_gp.checks.tau_likelihood import TauLikelihood
+from eor_gp.checks.uv_prior import uv_prior
 from eor_gp.inference.fit import Fit, quantiles
-from eor_gp.inference.tau import TauPrior, TauSamples, cmb_sources
-from eor_gp.inference.tau_likelihood import TauLikelihood
-from eor_gp.inference.uv_prior import uv_prior
+from eor_gp.inference.folder.reading import read_fit
+from eor_gp.reports.latex import latex_table
 
 NAME = "reionization_tau"
 _TAU_NAMES = {"class": "tau_reio", "camb": "tau"}
@@ -119,7 +120,10 @@ def export(
 
     They go in `folder`/export, or `folder`/export_flat with `flat_prior`, which reweights tau to a flat prior.
     """
-    result, summary = read_fit(folder := Path(folder)), read_json(folder / "summary.json")
+    result, summary = (
+        read_fit(folder := Path(folder)),
+        read_json(folder / "summary.json", formats.FIT_SUMMARY),
+    )
     try:
         files, remarks = _likelihood_files(result, summary, flat_prior)
     except InputError as error:
@@ -128,9 +132,7 @@ def export(
         files, remarks = {}, [f"No likelihood was written. {error}"]
     files |= {"table.tex": latex_table(summary), "references.txt": _references(result, summary)}
     output = folder / ("export_flat" if flat_prior else "export") if output is None else Path(output)
-    with claimed(
-        output, read_json(folder / "job.json")["job"] | {"command": "export", "flat_prior": flat_prior}
-    ):
+    with output_folder(output, read_job(folder) | {"command": "export", "flat_prior": flat_prior}):
         for name, text in files.items():
             write_text(output / name, text)
     return {"files": [output / name for name in files], "remarks": remarks}

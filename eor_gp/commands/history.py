@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from eor_gp.base import formats
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
+from eor_gp.base.identity import by_content
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import by_content, write_columns, write_json
+from eor_gp.base.storage import write_columns, write_json
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import Tabulated
 from eor_gp.reionization.tabulated import tabulated_history, tail_scale
@@ -76,7 +78,7 @@ def history(
         )
     if output is not None:
         folder = Path(output)
-        with claimed(folder, by_content(prediction.theory.fixed) | {"l_max": l_max}):
+        with output_folder(folder, by_content(prediction.theory.fixed) | {"l_max": l_max}):
             result["class_tau_reio"] = write_spectra(table, cosmology or {}, folder, Path(file).name, l_max)
-            write_json(folder / "summary.json", result)
+            write_json(folder / "summary.json", formats.HISTORY_SUMMARY, result)
     return result

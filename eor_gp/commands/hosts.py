@@ -7,7 +7,7 @@ from eor_gp.adapters.cobaya_input import cobaya_input as describe
 from eor_gp.adapters.overlay import write_overlay
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import write_text
-from eor_gp.inference.param_file import Param, as_run
+from eor_gp.inference.param_file.reader import Param, as_run
 from eor_gp.inference.posterior import Posterior
 
 

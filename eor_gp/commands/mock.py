@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
 from eor_gp.base.storage import write_json, write_text
-from eor_gp.inference.param_file import Param, as_run, format_param
+from eor_gp.inference.param_file.reader import Param, as_run, format_param
 from eor_gp.inference.posterior import Posterior
 from eor_gp.likelihoods.base import Mockable
 
@@ -23,7 +24,7 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
             "data_file, or ask for a mock of measurements, as in: eor_qhii.mock = True"
         )
     options, files = dict(run.likelihoods), {}
-    with claimed(folder, run.identity() | {"noise": noise, "seed": seed}):
+    with output_folder(folder, run.identity() | {"noise": noise, "seed": seed}):
         for name, likelihood in posterior.likelihoods.items():
             if name in posterior.mocks and isinstance(likelihood, Mockable):
                 if noise:
@@ -35,5 +36,7 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
                 files[name] = folder / next(iter(written.values()))
         heading = "Fits the mocks beside it. mocks.json has the values at which they were made."
         write_text(folder / "mock.param", format_param(replace(run, likelihoods=options), heading))
-        write_json(folder / "mocks.json", {"mocks": posterior.mocks, "noise": noise, "seed": seed})
+        write_json(
+            folder / "mocks.json", formats.MOCKS, {"mocks": posterior.mocks, "noise": noise, "seed": seed}
+        )
     return files

@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 
 from eor_gp.adapters.host_chains import exact_sample, read_host_chain
+from eor_gp.base import formats
 from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.errors import InputError
-from eor_gp.base.executors import Workers, open_executor
-from eor_gp.base.folders import claimed
-from eor_gp.base.storage import Arrays, digest, write_json
-from eor_gp.base.tasks import gather_stored
-from eor_gp.inference.checked_fit import CHECKS, error_statistics
+from eor_gp.base.folders import output_folder
+from eor_gp.base.identity import digest
+from eor_gp.base.parallel import (
+    Workers,
+    open_parallel,
+)
+from eor_gp.base.storage import Arrays, write_json
 from eor_gp.inference.fit import statistics
-from eor_gp.inference.outputs import write_samples
+from eor_gp.inference.folder.writing import write_samples
+from eor_gp.inference.surrogate.checked_fit import CHECKS, error_statistics
 
 
 def _exact(source: Path, point: Array) -> Arrays:
@@ -47,12 +51,12 @@ def reweight(
         )
     rows = evenly_spaced(chain.weights, samples)
     job = {"command": "reweight", "chains": source, "samples": samples, "burn_in": burn_in}
-    with open_executor(workers, mpi=mpi) as executor, claimed(folder, job) as parts:
+    with open_parallel(workers, mpi=mpi) as parallel, output_folder(folder, job) as parts:
         # Named by their points, since the chain may have grown since an earlier attempt.
         files = [parts / f"{digest(point)}.npz" for point in chain.points[rows]]
         jobs = {file: (source, point) for file, point in zip(files, chain.points[rows], strict=True)}
-        results = gather_stored(executor, "Running exact CLASS", _exact, jobs)
-        found = [*map(dict(zip(jobs, results, strict=True)).__getitem__, files)]
+        results = parallel.resumable_map(_exact, jobs, label="Running exact CLASS")
+        found = [results[file] for file in files]
         exact, table = (np.array([each[key] for each in found]) for key in ("loglike", "values"))
         ln_weights = exact - chain.loglikes[rows]
         report, kept = error_statistics(ln_weights), np.isfinite(ln_weights)
@@ -64,5 +68,5 @@ def reweight(
             "parameters": {name: statistics(column, weights) for name, column in values.items()},
             "chains": str(source),
         }
-        write_json(folder / "summary.json", summary)
+        write_json(folder / "summary.json", formats.REWEIGHTED_SUMMARY, summary)
     return summary

@@ -5,27 +5,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from eor_gp.base.executors import Workers, local_cores, open_executor
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
+from eor_gp.base.parallel import SERIAL, Parallel, Workers, open_parallel
 from eor_gp.base.progress import progress
 from eor_gp.figures.fit import draw_fit
-from eor_gp.inference.checked_fit import checked_fit
-from eor_gp.inference.fit import ESS, MAX_STEPS, Fit
-from eor_gp.inference.outputs import write_fit
-from eor_gp.inference.param_file import Param, as_run
+from eor_gp.inference.fit import Fit
+from eor_gp.inference.folder.writing import write_fit
+from eor_gp.inference.param_file.reader import Param, as_run
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
+from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
+from eor_gp.inference.surrogate.checked_fit import checked_fit
 
 
 @contextmanager
 def fitted(
-    description: Run, folder: Path, *, seed: int, workers: Workers = 1, mpi: bool = False, **sampling: Any
+    description: Run, folder: Path, sampling: Sampling, parallel: Parallel = SERIAL, *, exact: bool = False
 ) -> Iterator[Fit]:
     """Sample a run in `folder`, or resume it there, and hold the folder while its results are written."""
-    with open_executor(workers, mpi=mpi) as executor:
-        posterior, cores = Posterior(description), local_cores(workers, mpi)
-        with claimed(folder, description.identity() | {"seed": seed}):
-            yield checked_fit(posterior, seed=seed, folder=folder, executor=executor, cores=cores, **sampling)
+    posterior = Posterior(description)
+    with output_folder(folder, description.identity() | {"seed": sampling.seed}):
+        yield checked_fit(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
 
 
 def run(
@@ -44,9 +44,11 @@ def run(
     If CLASS is in the loop, with `exact` it reweights every sample that is kept.
     """
     folder = Path(output)
-    with fitted(
-        as_run(param), folder, seed=seed, ess=ess, max_steps=max_steps, exact=exact, workers=workers, mpi=mpi
-    ) as result:
+    sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
+    with (
+        open_parallel(workers, mpi=mpi) as parallel,
+        fitted(as_run(param), folder, sampling, parallel, exact=exact) as result,
+    ):
         summary = write_fit(result, folder)
         with progress("Drawing figures"):
             draw_fit(result, folder)

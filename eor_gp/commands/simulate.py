@@ -11,17 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eor_gp.base import formats
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within, suggest
-from eor_gp.base.executors import available_cores, open_executor
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
+from eor_gp.base.parallel import (
+    SERIAL,
+    available_cores,
+    open_parallel,
+)
 from eor_gp.base.progress import progress
-from eor_gp.base.storage import Arrays, atomic, once, write_json
-from eor_gp.base.tasks import gather_stored
+from eor_gp.base.storage import Arrays, atomic, write_json
 from eor_gp.figures.simulation import draw_simulation
-from eor_gp.reionization.emulator_spectra import Spectra
-from eor_gp.sims import cubes
+from eor_gp.reionization.emulator.spectra import Spectra
+from eor_gp.sims.box import cubes
 from eor_gp.sims.simulation import MIN_CELLS, REDSHIFTS, Box, Density, Realization, require_resolved
 
 Cube = str | Path | ArrayLike
@@ -190,7 +194,7 @@ def simulate(
         return Density(delta, grid.size, float(z), linear, threads)
 
     tags = [f"_{number}" * (len(models) > 1) for number in range(1, len(models) + 1)]
-    with claimed(folder, job) as parts:
+    with output_folder(folder, job) as parts:
         found = []
         with progress("Simulating", len(models)) as report:
             for tag, (mass, value) in zip(tags, models, strict=True):
@@ -202,7 +206,8 @@ def simulate(
                     value,
                     (folder, tag) if save_cubes else None,
                 )
-                found.append(once(parts / f"{'cubes' if save_cubes else 'model'}{tag}.npz", work))
+                path = parts / f"{'cubes' if save_cubes else 'model'}{tag}.npz"
+                found.append(SERIAL.resumable_map(work, {path: ()})[path])
                 report(len(found))
         if save_cubes:
             _save_cube(folder / "delta.npy", field().delta)
@@ -210,8 +215,8 @@ def simulate(
             parts / f"figure{tag}.npz": (folder / f"simulation{tag}", grid.size, z, mass, each)
             for tag, (mass, _), each in zip(tags, models, found, strict=True)
         }
-        with open_executor(min(threads, 1 + len(jobs) // 3)) as executor:
-            gather_stored(executor, "Drawing figures", draw_simulation, jobs)
+        with open_parallel(min(threads, 1 + len(jobs) // 3)) as parallel:
+            parallel.resumable_map(draw_simulation, jobs, label="Drawing figures")
         results = [
             {
                 "zeta": float(each["zeta"]),
@@ -222,5 +227,5 @@ def simulate(
             for (mass, _), each in zip(models, found, strict=True)
         ]
         summary = {**results[0], "models": results, "settings": job}
-        write_json(folder / "summary.json", summary)
+        write_json(folder / "summary.json", formats.SIMULATION_SUMMARY, summary)
     return summary

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from eor_gp.base import formats
 from eor_gp.base.errors import InputError, require_within
-from eor_gp.base.folders import claimed
+from eor_gp.base.folders import output_folder
 from eor_gp.base.storage import write_arrays, write_json
 from eor_gp.figures.emulator import draw_validation
-from eor_gp.figures.tables import aligned
-from eor_gp.reionization.emulator import WEIGHTS_FILE, Emulator
+from eor_gp.reionization.emulator.emulator import WEIGHTS_FILE, Emulator
 from eor_gp.reionization.emulator_tables import HELD_OUT_FILE
-from eor_gp.sims.campaign import read_design, read_part
-from eor_gp.sims.scores import compare, fit_error_model, score
-from eor_gp.sims.spectra import wavenumbers
-from eor_gp.sims.training import fit_networks
+from eor_gp.reports.summary import aligned
+from eor_gp.sims.box.spectra import wavenumbers
+from eor_gp.sims.training.campaign import read_design, read_part
+from eor_gp.sims.training.networks import fit_networks
+from eor_gp.sims.training.scores import compare, fit_error_model, score
 
 MIN_HELD_OUT = 10
 
@@ -39,15 +40,20 @@ def train(campaign: str | Path, output: str | Path, *, effort: float = 1.0, seed
     counts = {"cosmologies": len(np.unique(table["task"])), "held_out": len(np.unique(held_out["task"]))}
     job = {"command": "train", "design": design.record(), **counts, "effort": effort, "seed": seed}
     # One thread, since the optimizers amplify the rounding that differs between thread counts.
-    with claimed(folder, job) as parts, threadpool_limits(1):
+    with output_folder(folder, job) as parts, threadpool_limits(1):
         k, k_mean = wavenumbers(design.box.cells, design.box.size)
         arrays = {"k": k, "k_mean": k_mean, **fit_networks(design, table, effort, seed, parts)}
         held = compare(Emulator(arrays | {"error_model": np.empty(0)}, job), held_out)
         scores = score(held, design.max_zeta)
-        write_arrays(folder / WEIGHTS_FILE, arrays | {"error_model": fit_error_model(held, design)}, job)
-        write_arrays(folder / HELD_OUT_FILE, held.arrays(), job)
+        write_arrays(
+            folder / WEIGHTS_FILE,
+            formats.EMULATOR_WEIGHTS,
+            arrays | {"error_model": fit_error_model(held, design)},
+            job,
+        )
+        write_arrays(folder / HELD_OUT_FILE, formats.HELD_OUT, held.arrays(), job)
         draw_validation(folder, held)
-        write_json(folder / "scores.json", job | scores)
+        write_json(folder / "scores.json", formats.EMULATOR_SCORES, job | scores)
     return scores
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import to_json, write_text
-from eor_gp.base.tables import Source
-from eor_gp.likelihoods import measurements
-from eor_gp.likelihoods.measurements_sources import is_file
-from eor_gp.likelihoods.measurements_uv import UV_SETS
+from eor_gp.datasets import measurements
+from eor_gp.datasets.catalog import is_file
+from eor_gp.datasets.tables.table import Source
+from eor_gp.datasets.uv.densities import UV_SETS
 
 
 def uv_density(

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eor_gp.base.arrays import Array
-from eor_gp.reionization.emulator_spectra import PAPER_BINS
+from eor_gp.reionization.emulator.spectra import PAPER_BINS
 from eor_gp.reionization.emulator_tables import HeldOut
 
 from .simulation import OBSERVABLES, spectrum_axes

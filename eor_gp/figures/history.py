@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.cosmology import NU_21
+from eor_gp.datasets.measurements import Series
 from eor_gp.inference.fit import QUANTILES, Fit
-from eor_gp.likelihoods.measurements import Series
 from eor_gp.likelihoods.saras import GlobalSignal
 from eor_gp.reionization.ionization import grid_interpolator
-from eor_gp.reionization.signal import NU_21, global_signal
+from eor_gp.reionization.signal import global_signal
 from eor_gp.theory.pipeline import Prediction
 
 from .style import COLOURS, figure, literal

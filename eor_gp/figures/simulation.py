@@ -9,7 +9,7 @@ from matplotlib.ticker import NullFormatter
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.storage import Arrays
-from eor_gp.reionization.emulator_spectra import PAPER_BINS, Spectra
+from eor_gp.reionization.emulator.spectra import PAPER_BINS, Spectra
 
 from .style import figure
 

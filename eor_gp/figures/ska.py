@@ -6,7 +6,7 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.inference.posterior import Posterior
-from eor_gp.likelihoods.ska import PowerSpectrum
+from eor_gp.likelihoods.ska.likelihood import PowerSpectrum
 
 from .style import COLOURS, figure
 

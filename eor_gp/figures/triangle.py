@@ -9,8 +9,8 @@ import numpy as np
 from getdist import MCSamples, plots
 
 from eor_gp.inference.fit import Fit
+from eor_gp.inference.folder.writing import ranges
 from eor_gp.inference.labels import chain_name, label
-from eor_gp.inference.outputs import ranges
 
 from .style import COLOURS, STYLE, literal, save
 

@@ -1,6 +1,5 @@
 """Fisher forecasts: the curvature of the posterior when every data set is its noiseless mock."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +7,13 @@ from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
+from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.likelihoods.base import Mockable
 from eor_gp.likelihoods.registry import find_likelihood
 
 from .posterior import Posterior
 from .run import Run
-from .training import needs_surrogate, stepped_surrogate
+from .surrogate.training import needs_surrogate, stepped_surrogate
 
 _NUDGE = 1e-3  # of a standard deviation: small, since a GP's degeneracies are curved
 _PASSES = 6
@@ -74,7 +74,7 @@ def _unit_axes(posterior: Posterior) -> Array:
     raise InputError(f"Nothing constrains {name!r}. Give it bounds or a prior, or fix it.", name=name)
 
 
-def fisher_forecast(run: Run, executor: Executor | None = None) -> Fisher:
+def fisher_forecast(run: Run, parallel: Parallel = SERIAL) -> Fisher:
     """CLASS's derivatives are central differences, one step each way."""
     posterior = mocked_posterior(run)
     with run.located(), threadpool_limits(1), np.errstate(all="ignore"):
@@ -82,7 +82,7 @@ def fisher_forecast(run: Run, executor: Executor | None = None) -> Fisher:
             raise InputError("No parameter varies. Give at least one a step above 0.")
         for _ in range(2):
             if uses_class := needs_surrogate(posterior):
-                stepped_surrogate(posterior, posterior.box.start, executor)
+                stepped_surrogate(posterior, posterior.box.start, parallel)
             axes, box = _unit_axes(posterior), posterior.box
             sd = np.linalg.norm(axes, axis=0)
             wrong = np.abs(np.log(sd / box.step)) > np.log(_MISMATCH)

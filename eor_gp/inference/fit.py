@@ -11,17 +11,17 @@ from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.errors import InputError
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.inference.sampling.settings import DEFAULT_SAMPLING, Sampling
 from eor_gp.likelihoods.prior import Prior
 
-from .conditioning import Conditioned
-from .convergence import autocorrelation_times
-from .optimize import maximize
 from .posterior import Posterior
-from .sampler import sample
-from .training import needs_surrogate, walker_groups
+from .sampling.conditioning import Conditioned
+from .sampling.convergence import autocorrelation_times
+from .sampling.optimize import maximize
+from .sampling.sampler import sample
+from .surrogate.training import needs_surrogate, walker_groups
 
-ESS = 2000
-MAX_STEPS = 40_000
 QUANTILES = {"median": 0.5, "lo68": 0.15865, "hi68": 0.84135, "lo95": 0.025, "hi95": 0.975}
 
 
@@ -107,39 +107,41 @@ def _described(target: Conditioned, chain: Array) -> Fit:
 
 def fit(
     posterior: Posterior,
+    sampling: Sampling = DEFAULT_SAMPLING,
     *,
-    seed: int = 0,
-    ess: float = ESS,
-    max_steps: int = MAX_STEPS,
     checkpoint: Path | None = None,
-    cores: int = 1,
+    parallel: Parallel = SERIAL,
 ) -> Fit:
     candidates: list[Fit] = []
 
     def enough(chain: Array) -> bool:
         """The derived parameters too must have their effective samples."""
         candidates[:] = [_described(target, chain)]
-        return candidates[0].ess >= ess
+        return candidates[0].ess >= sampling.ess
 
     with posterior.run.located():
         if not posterior.names:
             raise InputError("No parameter varies. Give at least one a step above 0.")
         target = Conditioned(posterior)
-        limits: dict[str, Any] = {"ess": ess, "max_steps": max_steps, "checkpoint": checkpoint}
+        limits: dict[str, Any] = {
+            "ess": sampling.ess,
+            "max_steps": sampling.max_steps,
+            "checkpoint": checkpoint,
+        }
         limits |= {
             "groups": walker_groups(posterior),
-            "cores": cores,
+            "cores": parallel.local_cores,
             "approximate": needs_surrogate(posterior),
         }
         chain = sample(
             partial(target, impossible=np.nan),
             target.box,
-            seed=seed,
+            seed=sampling.seed,
             linear=target.linear,
             enough=enough,
             **limits,
         )
         found = candidates[0] if chain.converged else _described(target, chain.points)
-    notes = {"seed": seed, "evaluations": chain.evaluations, "rejected": chain.rejected}
+    notes = {"seed": sampling.seed, "evaluations": chain.evaluations, "rejected": chain.rejected}
     best = maximize(posterior, posterior.box, found.points, found.best)
     return replace(found, best=best, converged=chain.converged, notes=notes)

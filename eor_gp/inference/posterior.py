@@ -20,10 +20,10 @@ from eor_gp.theory.exact import OF_MATTER_POWER, class_derived
 from eor_gp.theory.names import COSMOLOGICAL, REWRITTEN, require_plausible
 from eor_gp.theory.pipeline import Prediction, Theory
 from eor_gp.theory.spectra import Needs
-from eor_gp.theory.surrogate_runs import ParallelClass
+from eor_gp.theory.surrogate.runs import ParallelClass
 
-from .box import Box
 from .run import Run
+from .sampling.box import Box
 
 BATCH = 256  # samples evaluated together, few enough to stay in the processor's cache
 _OF_THEORY = MODEL_PARAMETERS | set(COSMOLOGICAL)

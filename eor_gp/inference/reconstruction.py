@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import MODELS, WEIGHTING, Galaxies
 
@@ -86,7 +87,7 @@ def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
         likelihoods["eor_uv"]["m_trunc"] = choices.m_trunc
     fixed = {} if choices.clumping is None else {"C_HII": choices.clumping}
     if model.held:
-        curve = fit(Posterior(uv_curve_run(likelihoods["eor_uv"])), seed=seed)
+        curve = fit(Posterior(uv_curve_run(likelihoods["eor_uv"])), Sampling(seed=seed))
         fixed |= {
             key: round(statistics(curve.samples[key], curve.weights)["median"], 3) for key in model.held
         }

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.base.storage import by_content
-from eor_gp.base.tables import read_text
-from eor_gp.likelihoods.registry import is_path_option
-from eor_gp.reionization.emulator import WEIGHTS_FILE
+from eor_gp.base.identity import by_content, is_path_option
+from eor_gp.datasets.tables.table import read_text
+from eor_gp.reionization.emulator.emulator import WEIGHTS_FILE
 
 ROLES = ("cosmo", "nuisance", "derived", "derived_lkl")
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.storage import write_text
+from eor_gp.datasets.measurements import load_lya
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
 from .base import DataSource, Mockable
-from .measurements import load_lya
-from .ska_instrument import reference_background
+from .ska.instrument import reference_background
 
 # As the surveys define them, both come from a parabola fitted to ln P from k_star / 2 to 2 k_star.
 _OFFSETS = np.log(2) * (2 * (np.arange(32) + 0.5) / 32 - 1)

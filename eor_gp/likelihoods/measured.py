@@ -9,10 +9,10 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.storage import write_text
+from eor_gp.datasets.measurements import Measurements
 from eor_gp.theory.pipeline import Prediction
 
 from .base import DataSource, Mockable
-from .measurements import Measurements
 
 Data = TypeVar("Data", bound=Measurements)
 

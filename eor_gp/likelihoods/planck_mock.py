@@ -9,7 +9,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.kernels import kernel
 from eor_gp.base.storage import write_columns
-from eor_gp.base.tables import Column, read_table
+from eor_gp.datasets.tables.table import Column, read_table
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from eor_gp.base.arrays import Array
+from eor_gp.datasets.measurements import QData, load_qhii
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
 from .measured import Measured
-from .measurements import QData, load_qhii
 
 
 @dataclass(kw_only=True, eq=False)

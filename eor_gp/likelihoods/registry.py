@@ -9,6 +9,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.identity import is_path_option
 
 from .base import Likelihood
 
@@ -34,10 +35,6 @@ def find_likelihood(name: str) -> type[Likelihood] | None:
                 ):
                     return found
     return None
-
-
-def is_path_option(option: str) -> bool:
-    return option == "dataset" or option.endswith("_file")
 
 
 def _fits(value: Any, hint: Any) -> bool:

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
+from eor_gp.base.cosmology import NU_21
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.storage import write_columns
+from eor_gp.datasets.measurements import load_spectrum
 from eor_gp.reionization.history import Z_START
-from eor_gp.reionization.signal import NU_21, global_signal, sky_temperature
+from eor_gp.reionization.signal import global_signal, sky_temperature
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
 from .base import DataSource, Forecast
-from .measurements import load_spectrum
 
 # Edges and channel width, in MHz. The edges are from Patra et al. (2013) and Singh et al. (2018).
 BANDS = {"saras": (87.5, 175.0, 0.085), "saras2": (110.0, 200.0, 0.122)}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from eor_gp.base.arrays import Array
+from eor_gp.datasets.measurements import Measurements, load_tau
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
 from .measured import Measured
-from .measurements import Measurements, load_tau
 
 _LARGE_SCALE_POLARIZATION = (
     "eor_planck_mock",

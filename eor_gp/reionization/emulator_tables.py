@@ -10,11 +10,12 @@ import scipy
 from numpy.typing import ArrayLike
 
 from eor_gp import data
+from eor_gp.base import formats
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.storage import read_arrays
 
-from .emulator_spectra import Spectra
+from .emulator.spectra import Spectra
 
 FOLDER = Path(data.__file__).parent / "emulator"
 MOCK_FILE, VOLUME_FILE, HELD_OUT_FILE = "z7_mock.npz", "volume_weighting.npz", "held_out.npz"
@@ -47,7 +48,7 @@ class Mock:
 @cache
 def load_mock(zeta: float = 15.0, folder: Path = FOLDER) -> Mock:
     """The fiducial model of Maity (2025) at zeta = 10, 15 or 20. The three share their density fields."""
-    arrays, provenance = read_arrays(folder / MOCK_FILE)
+    arrays, provenance = read_arrays(folder / MOCK_FILE, formats.SIMULATED_MOCK)
     state = _position("The mock's zeta", zeta, arrays["zeta"])
     boxes = Spectra(arrays["k"], arrays["k_mean"], **{name: arrays[name][state] for name in _PER_BOX})
     return Mock(provenance["model"] | {"zeta": float(zeta)}, boxes)
@@ -61,7 +62,7 @@ def load_volume_weighting(
 
     `cell` is 1, 2, 4 or 8 Mpc/h. log10_Mmin runs from 8 to 11, or to 10 in the smallest cells.
     """
-    arrays, _ = read_arrays(folder / VOLUME_FILE)
+    arrays, _ = read_arrays(folder / VOLUME_FILE, formats.VOLUME_WEIGHTING)
     curves = arrays["Q_volume"][_position("The cell size in Mpc/h", cell, arrays["cell"])]
     resolved = np.isfinite(curves).all(axis=1)
     masses = arrays["log10_Mmin"][resolved]
@@ -85,7 +86,7 @@ class HeldOut:
 
 def load_held_out(folder: Path = FOLDER) -> HeldOut:
     parts: dict[str, dict[str, Array]] = {"points": {}, "true": {}, "predicted": {}}
-    for key, array in read_arrays(folder / HELD_OUT_FILE)[0].items():
+    for key, array in read_arrays(folder / HELD_OUT_FILE, formats.HELD_OUT)[0].items():
         part, _, name = key.partition(".")
         parts[part][name] = array
     return HeldOut(parts["points"], Spectra(**parts["true"]), Spectra(**parts["predicted"]))

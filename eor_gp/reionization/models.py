@@ -9,10 +9,10 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values, columns
 from eor_gp.base.cosmology import Background
+from eor_gp.datasets.history import HistoryTable
 
 from . import gp, weighting
 from .history import Z_START, History
-from .history_file import HistoryTable
 from .ionization import LN_10, Z_GRID, Sources, grid_interpolator, ionization_history
 from .tabulated import tabulated_history
 

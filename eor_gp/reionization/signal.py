@@ -7,8 +7,6 @@ from eor_gp.base.arrays import Array
 
 from .history import History
 
-NU_21 = 1420.405751768  # MHz
-
 
 def neutral_brightness(z: ArrayLike, omega_b: ArrayLike, omega_m: ArrayLike) -> Array:
     """Brightness of hot, neutral gas at mean density, in mK: Maity (2025), Eq. 1. omega is Omega h^2."""

@@ -4,10 +4,10 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import Z_MAX, Background
+from eor_gp.datasets.history import HistoryTable
 
 from .curves import Curves
 from .history import Z_START, History, doubly_ionized_helium, electron_terms
-from .history_file import HistoryTable
 
 NEUTRAL = 1e-3  # a last row with Q below this gets no tail
 TAIL_SCALES = (0.25, 2.0)  # limits on the tail's e-folding interval in z

@@ -9,7 +9,7 @@ import numpy as np
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import Background
 from eor_gp.base.errors import InputError
-from eor_gp.reionization.emulator import Emulator
+from eor_gp.reionization.emulator.emulator import Emulator
 from eor_gp.reionization.models import Range
 
 from .names import COSMOLOGICAL, NEUTRINO_EV, NEUTRINO_SUMS, massive_neutrinos

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.reionization.history_file import history_table, read_history
+from eor_gp.datasets.history import history_table, read_history
 from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Tabulated, TanhAtDepth
 
 TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")

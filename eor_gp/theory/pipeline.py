@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import Background
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.reionization.emulator import Emulated, Emulator, load_emulator
+from eor_gp.reionization.emulator.emulator import Emulated, Emulator, load_emulator
 from eor_gp.reionization.gp import double_power_law
 from eor_gp.reionization.history import HISTORY_PARAMETERS, History
 from eor_gp.reionization.ionization import Sources

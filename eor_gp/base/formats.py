@@ -1,0 +1,47 @@
+"""The kinds of stored file, each with a format number of its own.
+
+A kind's number rises whenever its contents change in a way that an earlier release would misread. Every
+earlier format stays readable: the module that reads the kind finds the number under `format`, and
+converts what it needs to.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of stored file.
+
+    Attributes:
+        name: What a message calls such a file.
+        format: The number that this release writes, and the highest that it reads.
+    """
+
+    name: str
+    format: int
+
+
+JOB = FileKind("job record", 1)  # job.json, which says whose folder it is
+PART = FileKind("part of a job", 1)  # one result of `Parallel.resumable_map`
+CACHE_ENTRY = FileKind("cache entry", 1)
+
+FIT_SUMMARY = FileKind("summary of a fit", 1)
+CHECKPOINT = FileKind("checkpoint", 1)
+EXACT_VALUES = FileKind("record of exact CLASS", 1)
+CHECKS = FileKind("record of checks", 1)
+COMPARISON = FileKind("comparison", 1)
+PHOTON_BUDGET = FileKind("photon budget", 1)
+FISHER = FileKind("Fisher forecast", 1)
+MOCKS = FileKind("record of mocks", 1)
+HISTORY_SUMMARY = FileKind("summary of a history", 1)
+PAPER_SUMMARY = FileKind("summary of a paper's table", 1)
+REWEIGHTED_SUMMARY = FileKind("summary of a reweighted chain", 1)
+MONTEPYTHON_RECORD = FileKind("record of a MontePython run", 1)
+
+SIMULATION_SUMMARY = FileKind("summary of a simulation", 1)
+CAMPAIGN_TASK = FileKind("cosmology of a campaign", 1)
+EMULATOR_WEIGHTS = FileKind("emulator", 1)
+EMULATOR_SCORES = FileKind("record of an emulator's scores", 1)
+HELD_OUT = FileKind("set of held-out simulations", 1)
+SIMULATED_MOCK = FileKind("simulated mock", 1)
+VOLUME_WEIGHTING = FileKind("table of the volume weighting", 1)

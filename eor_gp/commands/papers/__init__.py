@@ -1,0 +1,1 @@
+"""The published tables that `eor-gp reproduce` makes again."""

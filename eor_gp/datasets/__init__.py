@@ -1,0 +1,1 @@
+"""Files in, typed data out, and the catalogue of shipped data sets."""

@@ -1,0 +1,1 @@
+"""UV luminosity densities, given as such or integrated from luminosity functions."""

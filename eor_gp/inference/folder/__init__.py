@@ -1,0 +1,1 @@
+"""The folder that holds a fit: writing it, and reading it back."""

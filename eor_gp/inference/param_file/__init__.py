@@ -1,0 +1,1 @@
+"""MontePython's .param format, read without running it."""

@@ -1,0 +1,1 @@
+"""Sampling on the surrogate for CLASS: its training, and the check against exact CLASS."""

@@ -1,0 +1,99 @@
+"""Finding where a posterior lies, and training the surrogate for CLASS there."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.sampling.conditioning import Conditioned
+from eor_gp.theory.surrogate.surrogate import Surrogate
+
+_TEMPERATURE = 2.0  # of the pilot samples, which therefore reach past any that the run will keep
+_PILOTS = 8
+_PILOT_SAMPLES = 3000
+
+
+def for_theory(posterior: Posterior, points: Array) -> Array:
+    """`points` without their nuisance parameters."""
+    return posterior.predict(points)[0].points
+
+
+def needs_surrogate(posterior: Posterior) -> bool:
+    """Whether CLASS would have to run for every point."""
+    theory = posterior.theory
+    cosmology = theory.cosmology(for_theory(posterior, posterior.box.start))
+    varies = any(isinstance(value, np.ndarray) for value in cosmology.values())
+    return theory.uses_class and (theory.needs.spectra or varies)
+
+
+def walker_groups(posterior: Posterior) -> int:
+    """The dearer a point, the smaller the batch that is worth a call, and the more processes can share the work."""
+    return 4 if needs_surrogate(posterior) else 2 if posterior.whitened else 1
+
+
+def efficiency(ln_weights: Array) -> float:
+    """The share of the samples that importance weights leave effective. NaN weighs nothing."""
+    weights = np.exp(np.nan_to_num(ln_weights - np.nanmax(ln_weights), nan=-np.inf))
+    return float(weights.sum() ** 2 / (len(weights) * np.sum(weights**2)))
+
+
+def stepped_surrogate(posterior: Posterior, centre: Array, parallel: Parallel) -> Surrogate:
+    """Give the posterior a surrogate that holds one step from `centre` along each parameter."""
+    box, size = posterior.box, len(centre)
+    star = np.clip(centre + np.vstack([np.eye(size), -np.eye(size)]) * box.step, box.lower, box.upper)
+    with np.errstate(all="ignore"), posterior.run.located():
+        surrogate = Surrogate(posterior.theory, for_theory(posterior, centre), parallel)
+        surrogate.extrapolates = True
+        surrogate.focus(for_theory(posterior, star), 1.5 / np.sqrt(size))  # so that both sides get a run
+        surrogate.cover(for_theory(posterior, star))
+    return surrogate
+
+
+def train(
+    posterior: Posterior,
+    parallel: Parallel = SERIAL,
+    confine: Callable[[Array], Array] | None = None,
+) -> Surrogate:
+    """Give the posterior a surrogate that holds around it. `confine` adds a log density to the pilot's.
+
+    Pilot samples have a seed of their own, so that runs with different seeds share the cache.
+    """
+
+    from eor_gp.inference.sampling.sampler import (  # emcee is slow to import, and a Fisher forecast does without
+        sample,
+        stranded,
+    )
+
+    def tempered(points: Array) -> Array:
+        return (posterior(points) + (confine(points) if confine else 0.0)) / _TEMPERATURE
+
+    def target(free: Array) -> Array:
+        points, jacobian = variables.points(free)
+        return tempered(points) + jacobian
+
+    with threadpool_limits(1), np.errstate(all="ignore"), posterior.run.located():
+        surrogate = stepped_surrogate(posterior, posterior.box.start, parallel)
+        variables = Conditioned(posterior)
+        for remaining in reversed(range(_PILOTS)):
+            shared: dict[str, Any] = {
+                "linear": variables.linear,
+                "groups": walker_groups(posterior),
+                "cores": parallel.local_cores,
+            }
+            pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, **shared).points
+            pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))
+            pilot = variables.points(pilot[:: -(-len(pilot) // _PILOT_SAMPLES)])[0]
+            pilot = pilot[~stranded(tempered(pilot), pilot.shape[1])]  # where a rough surrogate is wrong
+            before, points = tempered(pilot), for_theory(posterior, pilot)
+            surrogate.focus(points, np.sqrt(_TEMPERATURE))
+            if remaining and not surrogate.is_central(points):
+                surrogate = stepped_surrogate(posterior, pilot[np.argmax(before)], parallel)
+                continue
+            surrogate.cover(points)
+            if efficiency(tempered(pilot) - before) > 0.3:
+                break
+    return surrogate

@@ -1,0 +1,1 @@
+"""The emulator of the simulation's 21 cm and matter spectra."""

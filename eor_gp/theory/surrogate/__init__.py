@@ -1,0 +1,1 @@
+"""The stand-in for CLASS that makes runs with a varied cosmology fast."""

@@ -1,0 +1,1 @@
+"""The steps of one simulated box, from particles to spectra."""

@@ -1,0 +1,1 @@
+"""The campaign of simulations, and the emulator that is trained on it."""

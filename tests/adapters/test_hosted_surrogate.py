@@ -1,0 +1,129 @@
+"""The forecasts and the surrogate under MontePython and Cobaya."""
+
+import json
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import eor_gp
+from eor_gp import Posterior, Theory
+from eor_gp.inference.param_file.reader import SHIPPED, format_param
+from eor_gp.theory.surrogate.runs import ParallelClass
+
+from support.hosts import (
+    MONTEPYTHON,
+    cobaya_loglikes,
+    montepython,
+    montepython_loglikes,
+    needs_montepython,
+    random_points,
+)
+
+
+@pytest.fixture(scope="module")
+def setup(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("montepython")
+    eor_gp.montepython_setup(MONTEPYTHON, folder)
+    return folder
+
+
+def reweighted(chains, output, samples):
+    command = [sys.executable, "-m", "eor_gp", "reweight", chains, "-o", output, "--samples", str(samples)]
+    done = subprocess.run([*command, "--workers", "1"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads((output / "summary.json").read_text())
+
+
+@needs_montepython
+def test_joint_run_has_the_same_likelihood_under_every_engine(setup):
+    run = eor_gp.read_param("joint").with_options("eor_planck_mock", l_max=50)
+    (setup / "joint.param").write_text(format_param(run, "joint"))
+    posterior = Posterior(run)
+    posterior.theory.solver = ParallelClass(posterior.theory.needs)
+    points, named = random_points(posterior, 1)
+    ours = {name: value.item() for name, value in posterior.evaluate(points, ("tau_reio", "sigma8")).items()}
+    assert ours["eor_ska"] < -1 and ours["eor_planck_mock"] < -0.01
+    for theirs in (
+        montepython_loglikes(setup, "joint.param", setup / "joint", named),
+        cobaya_loglikes(run, named),
+    ):
+        assert {name: theirs[0][name] for name in ours} == pytest.approx(ours, rel=1e-6, abs=1e-5)
+
+
+@pytest.mark.parametrize("column", "ab")
+def test_table_2_holds_a_uv_curve_that_fits_its_data_and_has_the_papers_tau(column):
+    run = eor_gp.read_param(f"gp_table2_{column}")
+    kept = tuple(p for p in run.parameters if p.role == "cosmo")
+    posterior = Posterior(
+        replace(run, parameters=kept, likelihoods={"eor_uv": {"dataset": f"uv17_{column}"}})
+    )
+    found = posterior.evaluate(posterior.box.start, ("tau_reio",))
+    assert -2 * found["eor_uv"] < len(posterior.likelihoods["eor_uv"].data)
+    assert found["tau_reio"] == pytest.approx(0.0543, abs=2e-5)
+
+
+@needs_montepython
+def test_stock_likelihood_runs_on_the_surrogate_and_its_chain_is_reweighted(setup):
+    (setup / "stock.param").write_text(
+        """data.experiments = ['fake_planck_realistic']
+fake_planck_realistic.l_max = 40
+data.cosmo_arguments['surrogate'] = 'yes'
+data.parameters['z_reio'] = [77.0, 60.0, 90.0, 4.0, 0.1, 'cosmo']
+data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']
+"""
+    )
+    montepython(setup, "run", "-p", "stock.param", "-o", "fiducial", "-f", "0", "-N", "1")
+    done = montepython(
+        setup, "run", "-p", "stock.param", "-o", "stock", "-N", "400", "--update", "0", "--silent"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    files = sorted((setup / "stock").iterdir())
+    summary = reweighted(setup / "stock", setup / "exact", 3)
+    assert sorted((setup / "stock").iterdir()) == files
+    assert 0 < summary["surrogate"]["delta_chi2_sd"] < 0.2
+    assert 6 < summary["parameters"]["z_reio"]["mean"] < 9
+    assert np.loadtxt(setup / "exact/chain.txt").shape == (3, 4)
+
+
+def test_cobaya_chain_on_the_surrogate_is_reweighted(tmp_path):
+    import cobaya
+
+    angle = {"class": "eor_gp.adapters.cobaya.eor_prior", "gaussian": {"100*theta_s": [1.0418, 3e-4]}}
+    info = {
+        "theory": {"eor_gp.adapters.cobaya.eor_class": {"extra_args": {"surrogate": "yes"}}},
+        "likelihood": {"eor_prior": angle},
+        "params": {
+            "H0": {"prior": {"min": 60, "max": 75}, "ref": {"dist": "norm", "loc": 67.8, "scale": 0.1}}
+        },
+        "sampler": {"mcmc": {"max_samples": 200, "seed": 0, "Rminus1_stop": 0}},
+        "output": str(tmp_path / "chain"),
+    }
+    info["params"]["H0"]["proposal"] = 0.1
+    cobaya.run(info)
+    summary = reweighted(tmp_path / "chain", tmp_path / "exact", 12)
+    assert 0 < summary["surrogate"]["delta_chi2_sd"] < 0.1
+    assert summary["parameters"]["H0"]["mean"] == pytest.approx(67.8, abs=0.15)
+
+
+@needs_montepython
+def test_lya_abg_receives_the_midpoint_of_the_history(setup, monkeypatch):
+    """A slope outside its grid makes Lya_abg log its inputs and stop, before it uses lmfit or the spectra."""
+    (setup / "lmfit.py").write_text("Minimizer = Parameters = report_fit = None")
+    (setup / "unused.pkl").write_bytes(pickle.dumps(np.zeros((1, 1, 1513))))
+    monkeypatch.setenv("PYTHONPATH", str(setup))
+    cheaper = "eor_planck_mock.l_max = 10\nLya_abg.kmax = 2.0\nLya_abg.k_size = 10\n"
+    cheaper += f"Lya_abg.astro_spectra_file = '{setup / 'unused.pkl'}'\n"
+    (setup / "abg.param").write_text((SHIPPED / "lya_abg.param").read_text() + cheaper)
+    run, point = eor_gp.read_param("lya_abg"), {"log10_fesc_xi": 25.6, "n_s": 1.4}
+    montepython_loglikes(
+        setup, "abg.param", setup / "abg", [run.starts("cosmo") | run.starts("nuisance") | point]
+    )
+
+    titles, row = (line.split() for line in (setup / "abg/Lya_bin_file.txt").read_text().splitlines()[:2])
+    expected = Theory({**run.starts("cosmo"), "reio_model": "nodes", **point}).predict().history.z_reio.item()
+    assert expected > 8.3
+    assert float(row[titles.index("z_reio")]) == pytest.approx(expected, abs=2e-3)

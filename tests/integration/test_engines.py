@@ -1,0 +1,62 @@
+"""Every shipped run that needs no CLASS, under each engine and over its whole prior."""
+
+import numpy as np
+import pytest
+
+import eor_gp
+from eor_gp import Posterior, read_param
+from eor_gp.inference.param_file.reader import SHIPPED, read_options
+from eor_gp.likelihoods.registry import find_likelihood, shipped_likelihoods
+
+from support.hosts import MONTEPYTHON, cobaya_loglikes, montepython_loglikes, needs_montepython, random_points
+from support.trials import over_the_prior
+
+WITH_CLASS = {"eor_planck_mock", "eor_ska", "eor_lya"}
+RUNS = [
+    file.stem for file in sorted(SHIPPED.glob("*.param")) if not WITH_CLASS & {*read_param(file).likelihoods}
+]
+
+
+def assert_agrees(posterior, points, results):
+    for name, expected in posterior.evaluate(points, posterior.run.derived).items():
+        np.testing.assert_allclose(
+            [result[name] for result in results], expected, rtol=0, atol=1e-6, err_msg=name
+        )
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_cobaya_agrees(name):
+    posterior = Posterior(read_param(name))
+    points, named = random_points(posterior, 10)
+    assert_agrees(posterior, points, cobaya_loglikes(posterior.run, named))
+
+
+@needs_montepython
+@pytest.mark.parametrize("name", RUNS)
+def test_montepython_agrees(tmp_path, name):
+    eor_gp.montepython_setup(MONTEPYTHON, tmp_path)
+    posterior = Posterior(read_param(name))
+    points, named = random_points(posterior, 10)
+    assert_agrees(
+        posterior, points, montepython_loglikes(tmp_path, f"input/{name}.param", tmp_path / "out", named)
+    )
+
+
+@pytest.mark.parametrize("name", ["reconstruction", "saras", "gp_table1_b_saras", "z7"])
+def test_ln_L_is_finite_or_a_clean_rejection_over_the_prior_and_at_its_corners(name):
+    run = read_param(name)
+    posterior = Posterior(run.with_options("eor_emissivity") if name == "reconstruction" else run)
+    values = posterior(points := over_the_prior(posterior))
+    assert np.all(np.isfinite(values) | (values == -np.inf)) and np.mean(np.isfinite(values)) > 0.5
+    derived = posterior.evaluate(points[np.isfinite(values)][:12_000], posterior.run.derived)
+    assert all(np.isfinite(column).all() for column in derived.values())
+    if "tau_reio" in derived:
+        assert posterior.rejected == 0
+        assert derived["tau_reio"].min() > 0 and derived["tau_reio"].max() < 0.4
+
+
+@pytest.mark.parametrize("name", shipped_likelihoods())
+def test_a_data_file_only_repeats_the_defaults(name):
+    default = find_likelihood(name)()
+    options = read_options(SHIPPED.parent / name / f"{name}.data", name)
+    assert options == {option: getattr(default, option) for option in options}

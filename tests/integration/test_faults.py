@@ -1,0 +1,205 @@
+"""Interrupted work, bad caches, other processes, and the far ends of the priors."""
+
+import multiprocessing
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import wait
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import eor_gp
+from eor_gp import CosmoComputationError, Posterior
+from eor_gp.base import formats, progress
+from eor_gp.base.cache import cached
+from eor_gp.base.parallel import (
+    SERIAL,
+    open_parallel,
+    process_count,
+)
+from eor_gp.base.storage import read_arrays, write_arrays
+from eor_gp.inference.reconstruction import model_run
+from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.sampling.box import Box
+from eor_gp.inference.sampling.mixture import Mixture
+from eor_gp.inference.sampling.sampler import sample
+from eor_gp.inference.sampling.walkers import Leg, Target, Walkers
+from eor_gp.inference.surrogate.training import stepped_surrogate
+
+from support.trials import contents, over_the_prior
+
+
+def interrupted(monkeypatch, name, after):
+    """Count the calls of a function, and stop the one that follows the first `after`."""
+    module, _, function = name.rpartition(".")
+    original, calls = getattr(__import__(module, fromlist=[function]), function), []
+
+    def counted(*arguments):
+        calls.append(arguments)
+        if len(calls) == after + 1:
+            raise KeyboardInterrupt
+        return original(*arguments)
+
+    monkeypatch.setattr(name, counted)
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "step"),
+    [
+        (
+            "tabulate",
+            {"realizations": 4, "cells": 16, "workers": 1},
+            "eor_gp.sims.training.networks.tables._mock_box",
+        ),
+        (
+            "simulate",
+            {"zeta": [8, 10, 12, 14], "box": 32, "cells": 16, "save_cubes": True, "threads": 1},
+            "eor_gp.commands.simulate._ionize",
+        ),
+    ],
+)
+def test_finished_parts_are_not_repeated_and_the_result_is_the_same(
+    tmp_path, monkeypatch, command, options, step
+):
+    monkeypatch.setattr("eor_gp.commands.simulate.draw_simulation", lambda *_: None)
+    work, calls = getattr(eor_gp, command), interrupted(monkeypatch, step, 2)
+    with pytest.raises(KeyboardInterrupt):
+        work(tmp_path / "out", **options)
+    assert not {"summary.json", "z7_mock.npz"} & contents(tmp_path / "out").keys()
+    (tmp_path / "out/.partial-0.npy").touch()
+    work(tmp_path / "out", **options)
+    assert len(calls) == 4 + 1 and not [*tmp_path.glob("out/.partial*")]
+    work(tmp_path / "whole", **options)
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+def test_reconstruct_has_no_summary_until_it_has_all_of_it(tmp_path, monkeypatch):
+    interrupted(monkeypatch, "eor_gp.commands.reconstruct.draw_fit", 0)
+    with pytest.raises(KeyboardInterrupt):
+        eor_gp.reconstruct(tmp_path, model="tanh", max_steps=10)
+    assert (tmp_path / "chain.txt").exists() and not (tmp_path / "summary.json").exists()
+
+
+def test_results_come_in_the_order_of_their_jobs(tmp_path):
+    jobs = {tmp_path / f"{name}.npz": ([("x", ord(name))],) for name in "cab"}
+    SERIAL.resumable_map(dict, {tmp_path / "a.npz": ([("x", 0)],)})
+    assert [each["x"] for each in SERIAL.resumable_map(dict, jobs).values()] == [99, 0, 98]
+
+
+def test_a_cache_that_is_damaged_or_cannot_be_written_changes_no_result(tmp_path, monkeypatch):
+    def squares():
+        calls.append(1)
+        return {"x": np.arange(4.0) ** 2}
+
+    def right():
+        return cached("squares", 4, squares)["x"].tolist() == [0, 1, 4, 9]
+
+    calls = []
+    monkeypatch.setenv("EOR_GP_CACHE", str(tmp_path))
+    assert right() and right() and len(calls) == 1
+    (file,) = tmp_path.glob("squares/*")
+    file.write_bytes(file.read_bytes()[:100])
+    assert right() and right() and len(calls) == 2
+    monkeypatch.setenv("EOR_GP_CACHE", str(file))
+    assert right() and len(calls) == 3
+
+
+def test_two_processes_that_write_one_file_never_read_half_of_it(tmp_path):
+    def hammer(value):
+        seen = set()
+        for _ in range(200):
+            write_arrays(tmp_path / "shared.npz", formats.PART, {"x": np.full(50_000, value)}, {})
+            seen.add(read_arrays(tmp_path / "shared.npz", formats.PART)[0]["x"].mean())
+        return seen
+
+    with open_parallel(2) as parallel:
+        assert set().union(*parallel.map(hammer, [[1.0], [2.0]])) == {1.0, 2.0}
+
+
+def test_a_worker_of_multiprocessing_starts_no_processes():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(process_count, (4,)) == 1 < process_count(4)
+
+
+@pytest.mark.parametrize("model", ["gp", "tanh"])
+def test_walkers_move_alike_in_any_process(model):
+    if model == "gp":
+        posterior = Posterior(model_run("gp", {"eor_uv": {}, "eor_qhii": {}}, {}))
+    else:
+        posterior = Posterior(
+            Run((Parameter("z_reio", 7.7, 7, 8, 0.1),), {}, {"eor_planck_mock": {"l_max": 20}})
+        )
+        stepped_surrogate(posterior, posterior.box.start, None)
+    points = posterior.box.draw(600, np.random.default_rng(0))
+    start = posterior.box.free(points[np.isfinite(posterior(points))])
+    leg, moved = Leg(Mixture.fit(start, np.zeros(start.shape[1], bool)), 0.3, 4, 2), []
+    for cores in (1, 2):
+        with threadpool_limits(1), Walkers(Target(posterior, posterior.box), 2, cores) as walkers:
+            assert [task.result() for task in wait(walkers._helpers.values()).done] == [None] * (cores - 1)
+            moved.append(walkers.advance(start[:256], leg, np.random.default_rng(1)))
+    np.testing.assert_array_equal(moved[0][0], moved[1][0])
+    assert moved[0][2] == moved[1][2] and np.any(moved[0][0][-1, 128:] != start[128:256])
+
+
+def test_impossible_proposals_are_counted_across_a_resumption(tmp_path):
+    def half_normal(x):
+        return np.where(x[:, 0] > 0, -0.5 * x[:, 0] ** 2, np.nan)
+
+    box = Box(*np.array([[1.0], [0.5], [-np.inf], [np.inf]]))
+    first, again = (
+        sample(half_normal, box, seed=0, groups=2, checkpoint=tmp_path / "c.npz") for _ in range(2)
+    )
+    assert first.points.mean() == pytest.approx(np.sqrt(2 / np.pi), abs=0.02)
+    assert 0 < first.rejected == again.rejected < first.evaluations / 2
+
+
+@pytest.mark.parametrize("launcher", [[], ["-m", "mpi4py.futures"]])
+def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
+    (tmp_path / "script.py").write_text(
+        "import eor_gp\nif __name__ == '__main__':\n    for folder in 'ab':\n"
+        "        print(eor_gp.tabulate(folder, realizations=2, cells=16, mpi=True))\n"
+    )
+    mpiexec = [Path(sys.executable).with_name("mpiexec"), "-launcher", "fork", "-n", "2", sys.executable]
+    done = subprocess.run(
+        [*mpiexec, *launcher, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0 and done.stdout.split() == ["a", "b"], done.stderr
+
+
+def test_a_long_step_writes_to_a_log(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "LOG_INTERVAL", 0.0)
+    sample(lambda x: -0.5 * x[:, 0] ** 2, Box(*np.array([[0.0], [1], [-9], [9]])), seed=0, max_steps=1)
+    assert "Sampling: 50% round 1" in capsys.readouterr().err
+
+
+def test_memory_does_not_grow_over_failed_points():
+    cosmo = eor_gp.Class()
+
+    def held_after(calls):
+        for call in range(calls):
+            cosmo.set(log10_fesc_xi=25.1, C_HII=-1.0 - call)
+            with pytest.raises(CosmoComputationError):
+                cosmo.compute()
+        return tracemalloc.get_traced_memory()[0]
+
+    held_after(1)
+    tracemalloc.start()
+    before, after = held_after(100), held_after(1000)
+    tracemalloc.stop()
+    assert after - before < 500_000  # a history alone takes 8,000
+
+
+def test_the_forecasts_are_finite_or_reject_over_their_prior():
+    """`benchmarks/faults.py priors` does this at full size, and with the patchy signal."""
+    run, free = eor_gp.read_param("gp_table2_a"), ("omega_cdm", "log10_fesc_xi", "C_HII", "sigma_nl")
+    kept = (p if p.name in free else replace(p, step=0.0) for p in run.parameters)
+    run = replace(run, parameters=tuple(kept)).with_options("eor_planck_mock", l_max=30)
+    posterior = Posterior(run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1))
+    stepped_surrogate(posterior, posterior.box.start, None)
+    each = np.array([*posterior.evaluate(over_the_prior(posterior)).values()])
+    assert not np.any(each > 1e-6) and np.isfinite(each).all(axis=0).sum() > 1000

@@ -1,0 +1,51 @@
+"""Small runs for the tests of the checks."""
+
+from functools import cache
+
+import pytest
+
+from eor_gp.commands.batch import finish
+from eor_gp.inference.fit import fit
+from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.reconstruction import model_run
+from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.sampling.settings import Sampling
+
+SAMPLING = Sampling()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_chains():
+    """These posteriors are simple, and need no long search of their outskirts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eor_gp.inference.sampling.sampler._MIN_STEPS", 0)
+        yield
+
+
+def tanh_run(qhii="qhii_modern", tau=None, **fixed):
+    sets = {"eor_qhii": qhii, "eor_tau": tau}
+    return model_run("tanh", {name: {"dataset": str(x)} for name, x in sets.items() if x}, fixed, "equal")
+
+
+def depth_run(**likelihoods):
+    """tau itself is the one parameter, flat from 0.02 to 0.12."""
+    return Run((Parameter("tau_reio", 0.055, 0.02, 0.12, 0.007),), {"reio_model": "tanh"}, likelihoods)
+
+
+def sampled(run):
+    return fit(Posterior(run))
+
+
+@cache
+def modern_fit():
+    return sampled(tanh_run())
+
+
+def written(run, folder):
+    finish(run, folder, SAMPLING)
+    return folder
+
+
+def fractions(path, rows, header="z,Q,err,reference"):
+    path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n")
+    return path

@@ -1,0 +1,29 @@
+"""What the tests of the forecasts share."""
+
+import numpy as np
+
+from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.theory.pipeline import Theory
+from eor_gp.theory.surrogate.runs import ParallelClass
+
+
+def predict(needs, **values):
+    """From exact CLASS, each run of which is made once for all the tests."""
+    theory = Theory({**FIDUCIAL, **values}, (), needs)
+    theory.solver = ParallelClass(theory.needs)
+    return theory.predict()
+
+
+def nuisance(likelihood, **values):
+    return {name: np.array([values.get(name, known.default)]) for name, known in likelihood.nuisance.items()}
+
+
+def chi2(likelihood, prediction, **values):
+    return -2 * likelihood.loglike(prediction, nuisance(likelihood, **values)).item()
+
+
+def mocked(likelihood, prediction, seed=None):
+    likelihood.simulate(
+        prediction, nuisance(likelihood), None if seed is None else np.random.default_rng(seed)
+    )
+    return likelihood

@@ -1,0 +1,34 @@
+"""What the trials of faults share."""
+
+import itertools
+import json
+
+import numpy as np
+
+ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF\n"}
+
+
+def contents(folder):
+    """What each visible file holds. One that was cut short raises an error."""
+    found = {}
+    for file in sorted(folder.rglob("[!.]*.*")):
+        name = str(file.relative_to(folder))
+        if file.suffix == ".npz":
+            found[name] = {key: array.tobytes() for key, array in np.load(file).items()}
+        elif file.suffix == ".npy":
+            found[name] = np.load(file).tobytes()
+        elif file.suffix == ".json":
+            found[name] = json.loads(file.read_text())
+        elif file.is_file():
+            assert file.read_bytes().endswith(ENDINGS.get(file.suffix, b"\n")), f"{file} is cut short"
+            found[name] = file.suffix == ".pdf" or file.read_bytes()  # a PDF holds its date
+    return found
+
+
+def over_the_prior(posterior, count=100_000):
+    """The corners in up to 13 parameters, and `count` random points. An open side is closed at 5."""
+    box, rng = posterior.box, np.random.default_rng(0)
+    lower, upper = np.fmax(box.lower, -5), np.where(np.isinf(box.upper), 5, box.upper)
+    sides = np.array([*itertools.product((0, 1), repeat=min(len(lower), 13))])
+    corners = np.hstack([sides, rng.integers(2, size=(len(sides), len(lower) - sides.shape[1]))])
+    return np.vstack([np.where(corners, upper, lower), rng.uniform(lower, upper, (count, len(lower)))])

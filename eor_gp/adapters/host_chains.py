@@ -16,7 +16,7 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.datasets.tables.table import read_text
+from eor_gp.datasets.text import read_text
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.theory.spectra import SURROGATE
 

@@ -13,7 +13,7 @@ from eor_gp.base import formats
 from eor_gp.base.errors import InputError
 from eor_gp.base.identity import differences
 from eor_gp.base.storage import read_json, write_json
-from eor_gp.datasets.tables.table import read_text
+from eor_gp.datasets.text import read_text
 from eor_gp.inference.param_file.reader import check_owners, literal, read_options
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import ROLES, Parameter, Run

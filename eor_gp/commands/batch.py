@@ -6,7 +6,8 @@ from typing import Any
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.parallel import Workers, open_parallel
-from eor_gp.datasets.measurements import load_qhii, load_tau
+from eor_gp.datasets.qhii import load_qhii
+from eor_gp.datasets.tau import load_tau
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.writing import write_fit
 from eor_gp.inference.reconstruction import Choices

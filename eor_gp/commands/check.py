@@ -20,7 +20,7 @@ from eor_gp.base.progress import progress, quietly
 from eor_gp.base.storage import read_json, stamped, to_json, write_json
 from eor_gp.checks import entries
 from eor_gp.checks.entries import Entry
-from eor_gp.datasets.measurements import load_tau, tau_keys
+from eor_gp.datasets.tau import load_tau, tau_keys
 from eor_gp.figures.checks import FIGURES
 from eor_gp.inference.folder.reading import read_fit
 

@@ -7,10 +7,13 @@ from typing import Any
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import to_json, write_text
-from eor_gp.datasets import measurements
 from eor_gp.datasets.catalog import is_file
-from eor_gp.datasets.tables.table import Source
-from eor_gp.datasets.uv.densities import UV_SETS
+from eor_gp.datasets.emissivity import load_emissivity
+from eor_gp.datasets.lya import load_lya, lya_keys
+from eor_gp.datasets.qhii import load_qhii, qhii_names
+from eor_gp.datasets.tau import load_tau, tau_keys
+from eor_gp.datasets.text import Source
+from eor_gp.datasets.uv.densities import UV_SETS, load_uv
 
 
 def uv_density(
@@ -20,7 +23,7 @@ def uv_density(
 
     `output` gets a table that `reconstruct` reads, or JSON if its name ends in .json.
     """
-    data = measurements.load_uv(source, m_trunc, form=form)
+    data = load_uv(source, m_trunc, form=form)
     result = {
         "name": data.name,
         "M_trunc": data.m_trunc,
@@ -60,11 +63,11 @@ def density_table(result: dict[str, Any]) -> str:
 def data_sets() -> list[dict[str, Any]]:
     """Every shipped data set: its quantity, name, number of points, range of redshift and references."""
     loaders: list[tuple[str, Any, Any]] = [
-        ("uv", measurements.load_uv, UV_SETS),
-        ("qhii", measurements.load_qhii, measurements.qhii_names()),
-        ("tau", measurements.load_tau, measurements.tau_keys()),
-        ("emissivity", measurements.load_emissivity, ["ndot_ion"]),
-        ("lya", measurements.load_lya, measurements.lya_keys()),
+        ("uv", load_uv, UV_SETS),
+        ("qhii", load_qhii, qhii_names()),
+        ("tau", load_tau, tau_keys()),
+        ("emissivity", load_emissivity, ["ndot_ion"]),
+        ("lya", load_lya, lya_keys()),
     ]
     loaded = [(quantity, load(name)) for quantity, load, names in loaders for name in names]
     return [

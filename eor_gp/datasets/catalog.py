@@ -12,8 +12,10 @@ from eor_gp.base.errors import InputError, suggest
 
 from .columns import CONFIDENCE, KIND
 from .tables.cells import squeeze
-from .tables.table import REDSHIFT, Source, Table, read_table
+from .tables.table import REDSHIFT, Table, read_table
+from .text import Source
 
+NONE = "none"  # in place of a data set's name, to fit no data of that kind
 MAX_ROWS = 2000
 MAX_REDSHIFT = 30.0
 REFERENCE = r"ref(erence)?s?|citation|paper|authors?"
@@ -126,3 +128,8 @@ def open_keyed(source: Source, stem: str, known: Sequence[str], what: str) -> Se
             "Keep one row, or mark it in a column titled use."
         )
     return selection
+
+
+def is_none(source: object) -> bool:
+    """Whether `source` asks for no data at all: it is the word "none", in any letter case."""
+    return isinstance(source, str) and source.strip().lower() == NONE

@@ -11,7 +11,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import suggest
 
-from .rows import KINDS
+from .measurements import KINDS
 from .tables.cells import is_blank, parse_number, squeeze, title_unit
 from .tables.table import Column, Table
 

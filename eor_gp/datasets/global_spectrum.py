@@ -10,7 +10,8 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import NU_21
 
 from .columns import error_titles, refuse_other_errors
-from .tables.table import REDSHIFT, Column, Source, Table, read_table
+from .tables.table import REDSHIFT, Column, Table, read_table
+from .text import Source
 
 MAX_CHANNELS = 100_000
 _BAND = (10.0, NU_21)  # MHz

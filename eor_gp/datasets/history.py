@@ -12,7 +12,8 @@ from eor_gp.base.cosmology import Z_MAX
 from eor_gp.base.errors import InputError, suggest
 
 from .tables.cells import squeeze
-from .tables.table import MAX_LINES, REDSHIFT, Column, Source, Table, read_table
+from .tables.table import MAX_LINES, REDSHIFT, Column, Table, read_table
+from .text import Source
 
 NEUTRAL_BELOW = 0.01  # a row beyond Z_MAX may be dropped if it is less ionized than this
 IONIZED_ABOVE = 0.9  # a table may stop short of z=0 if it is more ionized than this

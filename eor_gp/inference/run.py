@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.identity import by_content, is_path_option
-from eor_gp.datasets.tables.table import read_text
+from eor_gp.datasets.text import read_text
 from eor_gp.reionization.emulator.emulator import WEIGHTS_FILE
 
 ROLES = ("cosmo", "nuisance", "derived", "derived_lkl")

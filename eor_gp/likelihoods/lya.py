@@ -7,7 +7,7 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.storage import write_text
-from eor_gp.datasets.measurements import load_lya
+from eor_gp.datasets.lya import load_lya
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 

@@ -9,7 +9,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.kernels import kernel
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.tables.table import Column, read_table
+from eor_gp.datasets.cmb_spectra import SPECTRA_TITLES, read_cmb_noise, read_cmb_spectra
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 
@@ -17,32 +17,12 @@ from .base import DataSource, Forecast
 
 MAX_L = 10_000
 _ARCMIN = np.radians(1 / 60)
-_NOISE_TITLES = {"l": "l|ell", "N_TT": "n?l?tt?", "N_EE": "n?l?(ee?|p)", "N_dd": "n?l?dd"}
-_DATA_TITLES = {"l": "l|ell", "TT": "(cl?)?tt", "EE": "(cl?)?ee", "TE": "(cl?)?te", "dd": "(cl?)?dd"}
 
 
 def channel_noise(ell: Array, fwhm_arcmin: Sequence[float], sigma_uK_arcmin: Sequence[float]) -> Array:
     """N_l in muK^2 of the channels' inverse-variance sum."""
     beams = np.exp(-np.outer(ell * (ell + 1), np.square(fwhm_arcmin)) * _ARCMIN**2 / (8 * np.log(2)))
     return 1 / np.maximum(beams @ np.multiply(sigma_uK_arcmin, _ARCMIN) ** -2.0, 1e-30)
-
-
-def _read(path: str, titles: dict[str, str], ell: Array, needed: int) -> list[Column]:
-    """The columns after l, at `ell`: by their titles, or else in MontePython's order. `needed` counts l too."""
-    table = read_table(path, [*titles.values()])
-    if table.find(titles["l"]):
-        named = [table.need(pattern, title) for title, pattern in [*titles.items()][:needed]]
-        named += [found for pattern in [*titles.values()][needed:] if (found := table.find(pattern))]
-        order = [table.keys.index(column.key) for column in named]
-    elif table.width < needed:
-        raise table.error(f"{table.width} column(s), but it needs {', '.join([*titles][:needed])}.")
-    else:
-        order = [*range(min(table.width, len(titles)))]
-    rows = table.column(order[0]).numbers()
-    table.column(order[0]).refuse(np.append(False, np.diff(rows) <= 0), "is not above the l before it.")
-    if len(missing := np.setdiff1d(ell, rows)):
-        raise table.error(f"no row for l = {missing[0]:g}. Every l from {ell[0]:g} to {ell[-1]:g} is needed.")
-    return [table.select(np.isin(rows, ell)).column(index) for index in order[1:]]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -80,23 +60,13 @@ class PlanckMock(Forecast):
         return np.array([channel_noise(self.ell, self.fwhm_arcmin, s) for s in (self.sigma_T, self.sigma_P)])
 
     def _tabulated_noise(self, path: str) -> Array:
-        noise = np.array([column.between(0, np.inf) for column in _read(path, _NOISE_TITLES, self.ell, 3)])
-        noise[2:] *= 2 * np.pi / (self.ell * (self.ell + 1))
-        return noise
+        return read_cmb_noise(path, self.ell).stacked()
 
     def _data(self, path: str) -> Array:
-        columns = _read(path, _DATA_TITLES, self.ell, 4 + self._lensed)[: 3 + self._lensed]
-        data = np.array([column.numbers() for column in columns])
-        for index in (0, 1, 3)[: 2 + self._lensed]:
-            columns[index].refuse(data[index] <= 0, "is not positive.")
-        columns[2].refuse(data[2] ** 2 >= data[0] * data[1], "is too large for its TT and EE.")
-        # D_l in place of C_l, or spectra without their noise, would otherwise give a fit that only looks poor.
-        columns[0].refuse(
-            data[0] > 1e3 * (self.noise[0] + 4e4 / self.ell**2), "is no C_l in muK^2. Is it D_l?"
+        spectra = read_cmb_spectra(
+            path, self.ell, noise_tt=self.noise[0], modes=self._modes, lensing=self._lensed
         )
-        with_noise = (data[0] > 0.5 * self.noise[0]) | (self._modes < 200)
-        columns[0].refuse(~with_noise, "is far below the noise. The spectra must include their noise.")
-        return data
+        return spectra.stacked()
 
     @property
     def needs(self) -> Needs:
@@ -135,7 +105,7 @@ class PlanckMock(Forecast):
 
     def write(self, folder: Path) -> dict[str, str]:
         file = f"{self.name}.txt"
-        write_columns(folder / file, dict(zip(_DATA_TITLES, [self.ell, *self.observed], strict=False)), 13)
+        write_columns(folder / file, dict(zip(SPECTRA_TITLES, [self.ell, *self.observed], strict=False)), 13)
         return {"data_file": file}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.datasets.measurements import QData, load_qhii
+from eor_gp.datasets.qhii import QData, load_qhii
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 

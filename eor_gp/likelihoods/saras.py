@@ -9,7 +9,7 @@ from eor_gp.base.arrays import Array, Values
 from eor_gp.base.cosmology import NU_21
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.measurements import load_spectrum
+from eor_gp.datasets.global_spectrum import load_spectrum
 from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.signal import global_signal, sky_temperature
 from eor_gp.theory.pipeline import Prediction

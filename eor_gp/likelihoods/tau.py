@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from eor_gp.base.arrays import Array
-from eor_gp.datasets.measurements import Measurements, load_tau
+from eor_gp.datasets.measurements import Measurements
+from eor_gp.datasets.tau import load_tau
 from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.spectra import Needs
 

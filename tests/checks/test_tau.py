@@ -7,7 +7,7 @@ from scipy.stats import norm
 from eor_gp.checks.profile import Profile, profile
 from eor_gp.checks.tau import TauPrior, TauSamples, cmb_sources, tensions
 from eor_gp.checks.uv_prior import uv_prior
-from eor_gp.datasets.measurements import load_tau
+from eor_gp.datasets.tau import load_tau
 
 from support.finished import depth_run, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
 

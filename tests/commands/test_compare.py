@@ -10,7 +10,7 @@ from eor_gp import InputError, Posterior
 from eor_gp.checks.error_budget import error_budget
 from eor_gp.checks.tau import TauSamples
 from eor_gp.commands.compare import ALTERNATIVES, _described, _variants
-from eor_gp.datasets.measurements import load_uv
+from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.inference.reconstruction import Choices, model_run
 from eor_gp.reionization.models import MODELS
 from eor_gp.reports.checks import format_comparison, format_photon_budget

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import eor_gp
 from eor_gp.cli.data import app
-from eor_gp.datasets.measurements import load_uv
+from eor_gp.datasets.uv.densities import load_uv
 
 
 def printed(*arguments):

@@ -5,17 +5,13 @@ from hypothesis import strategies as st
 from scipy.stats import halfnorm
 
 from eor_gp.base.errors import InputError
+from eor_gp.datasets.emissivity import load_emissivity
+from eor_gp.datasets.global_spectrum import load_spectrum
 from eor_gp.datasets.history import read_history
-from eor_gp.datasets.measurements import (
-    load_emissivity,
-    load_lya,
-    load_qhii,
-    load_spectrum,
-    load_tau,
-    load_uv,
-    tau_keys,
-)
-from eor_gp.datasets.uv.densities import UV_COMBINATIONS
+from eor_gp.datasets.lya import load_lya
+from eor_gp.datasets.qhii import load_qhii
+from eor_gp.datasets.tau import load_tau, tau_keys
+from eor_gp.datasets.uv.densities import UV_COMBINATIONS, load_uv
 from eor_gp.datasets.uv.luminosity_function import LuminosityFunction
 
 INF = np.inf

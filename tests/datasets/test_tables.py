@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eor_gp.base.errors import InputError
-from eor_gp.datasets.tables import table as tables
 from eor_gp.datasets.tables.cells import parse_number, parse_quoted, squeeze
-from eor_gp.datasets.tables.table import read_table, read_text
+from eor_gp.datasets.tables.table import read_table
+from eor_gp.datasets.text import read_text
 
 KNOWN = ["z|redshift", "q|ionizedfraction", "err", "reference"]
 
@@ -108,7 +108,7 @@ def test_limits_and_unreadable_paths(saved, tmp_path, monkeypatch):
     for path in (tmp_path, tmp_path / "absent", Path("~nobody-here/table")):
         with pytest.raises(InputError, match=path.name):
             read_text(path)
-    monkeypatch.setattr(tables, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr("eor_gp.datasets.text.MAX_CHARACTERS", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read_text(saved("x" * 11))
 

@@ -4,7 +4,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 from eor_gp import Theory
-from eor_gp.datasets.measurements import load_uv
+from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.reionization import gp
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 

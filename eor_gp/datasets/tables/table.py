@@ -5,41 +5,20 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
+from eor_gp.datasets.text import Source, read_text
 
 from .cells import is_blank, parse_number, parse_quoted, title_key, title_unit
 from .layout import Row, lay_out
 
-MAX_CHARACTERS = 50_000_000
 MAX_LINES = 500_000
 MAX_LINE_LENGTH = 20_000
 
 REDSHIFT = r"(mean|median)?(z|redshifts?)(z|mean|med|median|eff|mid|bin|obs|spec|phot)?"
-
-Source = str | Path
-
-
-def read_text(path: Source) -> str:
-    """The text of a UTF-8 file, with plain line ends."""
-    try:
-        with Path(path).expanduser().open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    except (RuntimeError, ValueError) as error:
-        raise InputError(f"{path}: not a usable path ({error}).") from error
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{path}: larger than the limit of {MAX_CHARACTERS // 10**6} MB.")
-    if "\0" in text:
-        raise InputError(
-            f"{path}: not UTF-8 text (UTF-16, a spreadsheet or an archive?). Save it as CSV UTF-8."
-        )
-    return text
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.datasets.catalog import Selection, is_file, match_name, open_source, shipped_table
 from eor_gp.datasets.columns import error_titles, read_errors, read_values, reduced
-from eor_gp.datasets.rows import Series
-from eor_gp.datasets.tables.table import Source
+from eor_gp.datasets.measurements import Series
+from eor_gp.datasets.text import Source
 
 from .luminosity_function import FORMS, LuminosityFunction, conversion_error, interval
 from .luminosity_tables import ALPHA, DENSITY, LF_TITLES, PHI, fit_samples, read_fits, scattered_fits

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.datasets.tables.table import read_text
+from eor_gp.datasets.text import read_text
 from eor_gp.inference.run import Parameter, Run
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.likelihoods.registry import PREFIX, find_likelihood

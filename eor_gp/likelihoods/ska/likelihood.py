@@ -1,6 +1,5 @@
 """eor_ska: the 21 cm power spectrum that SKA-Low would measure, over k, mu and redshift."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from eor_gp.base.arrays import Array, Values
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.tables.table import REDSHIFT, read_table
+from eor_gp.datasets.power_21 import POWER_TITLES, read_power_21
 from eor_gp.likelihoods.base import DataSource, Forecast, Nuisance
 from eor_gp.reionization.history import Z_START
 from eor_gp.theory.distances import transverse
@@ -32,8 +31,6 @@ _POSITIVE = (
     *("z_bins", "k_bins", "mu_bins", "theory_error_dk", "theory_error_dz"),
 )
 _NOT_NEGATIVE = ("min_baseline_m", "receiver_K", "wedge_buffer", "k_parallel_min")
-_TITLES = {"z": REDSHIFT, "k": "k(1?mpc1?)?", "mu": "mu", "P_21": "p(21|ower)?(mk2mpc3)?"}
-_TITLES["sigma"] = "(sigma|err|error)(mk2mpc3)?"
 
 
 def sprenger_error(k: Array, z: Array) -> Array:
@@ -141,21 +138,11 @@ class PowerSpectrum(Forecast):
         self.observed, self.sigma = np.zeros(self.k.shape), np.full(self.k.shape, np.inf)
 
     def _read(self, path: str) -> None:
-        table = read_table(path, [*_TITLES.values()], max_rows=MAX_CELLS)
-        z, k, mu, power, sigma = (table.need(pattern, title) for title, pattern in _TITLES.items())
-        for column in (k, power, sigma):
-            if re.search(r"(?<![a-z])h(?![a-z])", column.title):
-                raise table.error(
-                    f"{column.title!r} is in units with h. Give k in 1/Mpc and P in mK^2 Mpc^3."
-                )
-        sigma.refuse(sigma.numbers() <= 0, "is not positive.")
-        self.z, row, counts = np.unique(z.between(0.1, Z_START), return_inverse=True, return_counts=True)
-        if len(self.z) * counts.max() > 2 * MAX_CELLS:
-            raise table.error(f"{len(self.z)} different redshifts. Give each row the centre of its bin.")
+        rows = read_power_21(path, z_max=Z_START, k_range=(_MARGIN * K_MIN, MAX_K), max_cells=MAX_CELLS)
+        self.z, row, counts = np.unique(rows.z, return_inverse=True, return_counts=True)
         self.used = np.arange(counts.max()) < counts[:, None]
-        columns = k.between(_MARGIN * K_MIN, MAX_K, "It is in 1/Mpc."), mu.between(-1, 1)
-        padded = np.tile(np.array([columns[0][0], 0, 0, np.inf])[:, None, None], (1, *self.used.shape))
-        padded[:, self.used] = np.array([*columns, power.numbers(), sigma.numbers()])[:, np.argsort(row)]
+        padded = np.tile(np.array([rows.k[0], 0, 0, np.inf])[:, None, None], (1, *self.used.shape))
+        padded[:, self.used] = np.array([rows.k, rows.mu, rows.power, rows.sigma])[:, np.argsort(row)]
         self.k, self.mu, self.observed, self.sigma = padded
 
     @property
@@ -226,5 +213,7 @@ class PowerSpectrum(Forecast):
         file, z = f"{self.name}.txt", np.broadcast_to(self.z[:, None], self.k.shape)
         beam = np.where(self.used, self._resolution, 1.0)
         columns = (z, self.k, self.mu, self.observed / beam, self.sigma / beam)
-        write_columns(folder / file, {t: c[self.used] for t, c in zip(_TITLES, columns, strict=True)}, 12)
+        write_columns(
+            folder / file, {t: c[self.used] for t, c in zip(POWER_TITLES, columns, strict=True)}, 12
+        )
         return {"data_file": file}

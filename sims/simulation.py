@@ -11,7 +11,7 @@ from numba import njit
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth
-from eor_gp.reionization.emulator.spectra import Spectra
+from eor_gp.reionization.emulator.spectra import BinnedSpectra
 from eor_gp.reionization.signal import neutral_brightness
 
 from .box import lpt, spectra
@@ -128,12 +128,12 @@ class Density:
         """In mK: Maity (2025), Eq. 1."""
         return np.float32(self.brightness) * (1 - x_hii) * (1 + self.delta)
 
-    def measure(self, x_hii: Array) -> Spectra:
+    def measure(self, x_hii: Array) -> BinnedSpectra:
         neutral = 1 - x_hii
         by_mass, by_volume = _means(neutral.ravel(), self.delta.ravel())
         neutral *= 1 + self.delta
         modes = spectra.transform(neutral, self.threads)
-        return Spectra(
+        return BinnedSpectra(
             *spectra.wavenumbers(len(self.delta), self.size),
             brightness=self.brightness,
             Q_HI=np.array(min(by_mass, 1.0)),

@@ -24,7 +24,7 @@ from eor_gp.base.parallel import (
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import Arrays, atomic, write_json
 from eor_gp.figures.simulation import draw_simulation
-from eor_gp.reionization.emulator.spectra import Spectra
+from eor_gp.reionization.emulator.spectra import BinnedSpectra
 from eor_gp.sims.box import cubes
 from eor_gp.sims.simulation import MIN_CELLS, REDSHIFTS, Box, Density, Realization, require_resolved
 
@@ -222,7 +222,7 @@ def simulate(
                 "zeta": float(each["zeta"]),
                 "log10_Mmin": mass,
                 "fcoll": float(each["fcoll"]),
-                **Spectra.among(each).summary(),
+                **BinnedSpectra.from_arrays(each).summary(),
             }
             for (mass, _), each in zip(models, found, strict=True)
         ]

@@ -9,7 +9,7 @@ from matplotlib.ticker import NullFormatter
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.storage import Arrays
-from eor_gp.reionization.emulator.spectra import PAPER_BINS, Spectra
+from eor_gp.reionization.emulator.spectra import PAPER_BINS, BinnedSpectra
 
 from .style import figure
 
@@ -37,7 +37,7 @@ def _logarithmic(values: Array) -> Normalize:
 
 def draw_simulation(stem: Path, size: float, z: float, log10_Mmin: float | None, model: Arrays) -> None:
     """The cubes' first plane, for a box of `size` Mpc/h, over the observables. The paper's bins are filled."""
-    (delta, fcoll, x_hii), spectra = model["planes"], Spectra.among(model)
+    (delta, fcoll, x_hii), spectra = model["planes"], BinnedSpectra.from_arrays(model)
     title = rf"$z = {z:g}$,  $\zeta = {model['zeta']:.4g}$,  $Q_\mathrm{{HI}} = {spectra.Q_HI:.3f}$"
     title += "" if log10_Mmin is None else rf",  $\log_{{10}} M_\mathrm{{min}} = {log10_Mmin:g}$"
     panels = (

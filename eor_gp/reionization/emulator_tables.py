@@ -15,7 +15,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.storage import read_arrays
 
-from .emulator.spectra import Spectra
+from .emulator.spectra import BinnedSpectra
 
 FOLDER = Path(data.__file__).parent / "emulator"
 MOCK_FILE, VOLUME_FILE, HELD_OUT_FILE = "z7_mock.npz", "volume_weighting.npz", "held_out.npz"
@@ -33,15 +33,15 @@ class Mock:
     """Gaussian realizations of one model in the paper's box, which the emulator has never seen."""
 
     parameters: dict[str, float]  # the emulator's arguments
-    realizations: Spectra  # along the first axis
+    realizations: BinnedSpectra  # along the first axis
 
     @property
-    def mean(self) -> Spectra:
+    def mean(self) -> BinnedSpectra:
         each = self.realizations
         return replace(each, **{name: getattr(each, name).mean(axis=0) for name in _PER_BOX})
 
     def covariance(self, *observables: str, bins: slice = slice(None)) -> Array:
-        """The sample covariance of one box between attributes of `Spectra`, each over `bins`, end to end."""
+        """The sample covariance of one box between attributes of `BinnedSpectra`, each over `bins`, end to end."""
         return np.cov(np.hstack([getattr(self.realizations, name)[:, bins] for name in observables]).T)
 
 
@@ -50,7 +50,7 @@ def load_mock(zeta: float = 15.0, folder: Path = FOLDER) -> Mock:
     """The fiducial model of Maity (2025) at zeta = 10, 15 or 20. The three share their density fields."""
     arrays, provenance = read_arrays(folder / MOCK_FILE, formats.SIMULATED_MOCK)
     state = _position("The mock's zeta", zeta, arrays["zeta"])
-    boxes = Spectra(arrays["k"], arrays["k_mean"], **{name: arrays[name][state] for name in _PER_BOX})
+    boxes = BinnedSpectra(arrays["k"], arrays["k_mean"], **{name: arrays[name][state] for name in _PER_BOX})
     return Mock(provenance["model"] | {"zeta": float(zeta)}, boxes)
 
 
@@ -76,8 +76,8 @@ class HeldOut:
     """Simulations that an emulator was not fitted to, and its spectra at their Q_HI, along the first axis."""
 
     points: dict[str, Array]  # the parameters, `zeta`, `fcoll`, and `predicted_Q_HI` at that zeta
-    true: Spectra
-    predicted: Spectra
+    true: BinnedSpectra
+    predicted: BinnedSpectra
 
     def arrays(self) -> dict[str, Array]:
         parts = {"points": self.points, "true": vars(self.true), "predicted": vars(self.predicted)}
@@ -89,4 +89,4 @@ def load_held_out(folder: Path = FOLDER) -> HeldOut:
     for key, array in read_arrays(folder / HELD_OUT_FILE, formats.HELD_OUT)[0].items():
         part, _, name = key.partition(".")
         parts[part][name] = array
-    return HeldOut(parts["points"], Spectra(**parts["true"]), Spectra(**parts["predicted"]))
+    return HeldOut(parts["points"], BinnedSpectra(**parts["true"]), BinnedSpectra(**parts["predicted"]))

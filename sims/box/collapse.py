@@ -9,7 +9,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import binom
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.linear import CRITICAL_DENSITY, LinearCosmology, LinearSpectrum
+from eor_gp.base.linear import CRITICAL_DENSITY_MSUN_MPC3, LinearCosmology, LinearSpectrum
 
 DELTA_C, A, BETA, ALPHA = 1.686, 0.67, 0.4, 0.7
 MAX_HALO = 1e13  # Msun
@@ -21,7 +21,7 @@ _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(32)
 
 def cell_mass(cosmology: LinearCosmology, cell: float) -> float:
     """Msun in a cell of mean density, `cell` Mpc/h wide."""
-    return CRITICAL_DENSITY * cosmology.Omega_m * cell**3 / cosmology.h
+    return CRITICAL_DENSITY_MSUN_MPC3 * cosmology.Omega_m * cell**3 / cosmology.h
 
 
 @cache

@@ -9,7 +9,7 @@ from scipy.stats import qmc
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within, suggest
-from eor_gp.base.linear import LIMITS, LinearCosmology
+from eor_gp.base.linear import COSMOLOGY_LIMITS, LinearCosmology
 from eor_gp.reionization.emulator.ranges import Ranges, zeta_ceiling
 from eor_gp.sims.simulation import LOG10_MMIN, REDSHIFTS, Box, require_resolved
 
@@ -65,7 +65,7 @@ class Design:
     held_out_pairs: int = 10
 
     def __post_init__(self) -> None:
-        limits = {**LIMITS, "z": REDSHIFTS, "log10_Mmin": LOG10_MMIN, "Q_HI": (0.0, 1.0)}
+        limits = {**COSMOLOGY_LIMITS, "z": REDSHIFTS, "log10_Mmin": LOG10_MMIN, "Q_HI": (0.0, 1.0)}
         for name, (low, high) in self.ranges.items():
             if name not in DEFAULT_RANGES:
                 hint = (

@@ -10,7 +10,7 @@ from eor_gp.base.arrays import Array, Mask
 from eor_gp.reionization.emulator import network as model
 from eor_gp.reionization.emulator.emulator import Emulator
 from eor_gp.reionization.emulator.ranges import PARAMETERS
-from eor_gp.reionization.emulator.spectra import PAPER_BINS, Spectra
+from eor_gp.reionization.emulator.spectra import PAPER_BINS, BinnedSpectra
 from eor_gp.reionization.emulator_tables import HeldOut
 
 from .campaign import MEASURED, Table
@@ -33,7 +33,7 @@ def compare(emulator: Emulator, table: Table) -> HeldOut:
     zeta = (1 - table["Q_HI"]) / np.maximum(table["fcoll"], 1e-300)
     points = {name: table[name] for name in (*PARAMETERS, "fcoll")}
     points |= {"zeta": zeta, "predicted_Q_HI": np.maximum(1 - zeta * emulated.fcoll, 0)}
-    spectra = Spectra.among(vars(emulated))
+    spectra = BinnedSpectra.from_arrays(vars(emulated))
     return HeldOut(points, replace(spectra, **{name: table[name] for name in MEASURED}), spectra)
 
 

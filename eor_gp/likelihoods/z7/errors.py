@@ -11,7 +11,7 @@ from eor_gp.base.linear import LinearCosmology
 from eor_gp.likelihoods.ska.instrument import Instrument
 from eor_gp.likelihoods.ska.patchy import bin_edges, grid_response
 from eor_gp.reionization.emulator.emulator import Emulated, Emulator
-from eor_gp.reionization.emulator.spectra import Spectra
+from eor_gp.reionization.emulator.spectra import BinnedSpectra
 from eor_gp.reionization.emulator_tables import Mock, load_held_out
 from eor_gp.theory.bubbles import Z_BUBBLES
 
@@ -43,7 +43,7 @@ def nearest_model(emulator: Emulator, layout: Layout, values: Array, errors: Arr
     return model(scipy.optimize.least_squares(pulls, start, bounds=(0, 1), ftol=1e-4).x)
 
 
-def sample_covariance(mock: Mock, layout: Layout, model: Spectra) -> Array:
+def sample_covariance(mock: Mock, layout: Layout, model: BinnedSpectra) -> Array:
     """That of one box, scaled to `model`, and widened by the factor of Hartlap, Simon & Schneider (2007)."""
     boxes = layout.values(mock.realizations) * (layout.scales(model) / layout.scales(mock.mean))
     count, size = boxes.shape
@@ -60,7 +60,9 @@ def emulator_correlation(layout: Layout) -> Array:
     return np.atleast_2d(np.corrcoef(errors.T))
 
 
-def ska_errors(instrument: Instrument, emulator: Emulator, model: Spectra, whole: bool) -> dict[str, Array]:
+def ska_errors(
+    instrument: Instrument, emulator: Emulator, model: BinnedSpectra, whole: bool
+) -> dict[str, Array]:
     """Gaussian errors of each observable in one box, whose density is known in every mode without noise.
 
     Unless they are to be `whole`, they leave out the sample variance that the box would have anyway.

@@ -11,9 +11,9 @@ from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.box_spectra import OBSERVABLES, read_box_spectra
-from eor_gp.reionization.emulator.spectra import Spectra
+from eor_gp.reionization.emulator.spectra import BinnedSpectra
 
-AUTO, CROSS, BIAS, MATTER = OBSERVABLES  # attributes of `Spectra`, and titles of columns
+AUTO, CROSS, BIAS, MATTER = OBSERVABLES  # attributes of `BinnedSpectra`, and titles of columns
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class Layout:
     def folded(self, vector: Array) -> Array:
         return vector if self.signed else np.where(self._unsigned, np.abs(vector), vector)
 
-    def values(self, spectra: Spectra) -> Array:
+    def values(self, spectra: BinnedSpectra) -> Array:
         return self.folded(self.pick(lambda name: getattr(spectra, name)))
 
-    def scales(self, spectra: Spectra) -> Array:
+    def scales(self, spectra: BinnedSpectra) -> Array:
         """The sizes to which errors are proportional. That of a cross spectrum is sqrt(auto matter), signed."""
         return self.values(
             replace(spectra, cross=np.copysign(np.sqrt(spectra.auto * spectra.matter), spectra.cross))

@@ -18,14 +18,14 @@ from eor_gp.reionization.signal import neutral_brightness
 
 from . import network as model
 from .ranges import PARAMETERS, zeta_ceiling
-from .spectra import BINS, Spectra
+from .spectra import BINS, BinnedSpectra
 
 WEIGHTS_FILE = "weights.npz"
 _SLACK = 1e-9  # rounding does not put a value on the edge of the range outside it
 
 
 @dataclass(frozen=True, eq=False)
-class Emulated(Spectra):
+class Emulated(BinnedSpectra):
     """Predictions in the shape of the broadcast parameters. Points that are not `inside` the range are NaN."""
 
     zeta: Array

@@ -12,7 +12,13 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.kernels import kernel
-from eor_gp.base.linear import CRITICAL_DENSITY, eisenstein_hu, growth, lagrangian_radius, top_hat_rule
+from eor_gp.base.linear import (
+    CRITICAL_DENSITY_MSUN_MPC3,
+    eisenstein_hu,
+    growth,
+    lagrangian_radius,
+    top_hat_rule,
+)
 
 from .spectra import BINS
 
@@ -58,7 +64,7 @@ def _features(points: Array, cell: float, x: Array, ln_x: Array, weights: Array,
         linear, second = growth(z, Omega_m, w0)
         out[i, 0], out[i, 1], out[i, 2] = math.log(sigma8 * linear) + slope, slope, n_s
         out[i, 3], out[i, 4], out[i, 6] = Omega_b / Omega_m, second, mass
-        out[i, 5] = math.log(CRITICAL_DENSITY * Omega_m * cell**3 / h)
+        out[i, 5] = math.log(CRITICAL_DENSITY_MSUN_MPC3 * Omega_m * cell**3 / h)
 
 
 def features(points: Array, cell: float) -> Array:

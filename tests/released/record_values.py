@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import runpy
 import tempfile
 from importlib.resources import files
 from pathlib import Path
@@ -240,6 +241,8 @@ def main():
             record = recorded(Path(folder, f"{name}.param"))
             lines.append(f'"{name}":' + json.dumps(record, separators=(",", ":"), allow_nan=False))
     (HERE / "values.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    arithmetic = runpy.run_path(str(HERE / "arithmetic.py"))["describe_arithmetic"]()
+    (HERE / "arithmetic.json").write_text(json.dumps(arithmetic, indent=1) + "\n")
 
 
 if __name__ == "__main__":

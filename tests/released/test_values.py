@@ -3,6 +3,8 @@
 import gzip
 import json
 import os
+import runpy
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import eor_gp
 HERE = Path(__file__).parent
 RECORDS = json.loads((HERE / "values.json").read_text())
 TOLERANCE = 1e-9  # relative or absolute, whichever is looser
+CLASS_NOISE = 3e-4  # ten times the most that another processor's rounding was seen to change
 CLASS_RUNS_IN_CI = {"joint", "background_theta_s", "linear_forecast"}
 on_request = pytest.mark.skipif(
     not os.environ.get("EOR_GP_ALL_RELEASED"), reason="costly: set EOR_GP_ALL_RELEASED=1"
@@ -38,9 +41,23 @@ def released_runs(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def class_tolerance():
+    """CLASS's adaptive steps amplify rounding, so TOLERANCE can hold only with the recording's arithmetic."""
+    here = runpy.run_path(str(HERE / "arithmetic.py"))["describe_arithmetic"]()
+    recorded = json.loads((HERE / "arithmetic.json").read_text())
+    changed = [key for key in recorded if here[key] != recorded[key]]
+    if not changed:
+        return TOLERANCE
+    message = f"This machine differs from the recording's in {changed}: CLASS is held to {CLASS_NOISE} only."
+    warnings.warn(message, stacklevel=1)
+    return CLASS_NOISE
+
+
 @pytest.mark.parametrize("name", [case(name) for name in RECORDS])
-def test_a_run_gives_the_recorded_values(released_runs, name):
+def test_a_run_gives_the_recorded_values(released_runs, name, request):
     record = RECORDS[name]
+    tolerance = request.getfixturevalue("class_tolerance") if record["uses_class"] else TOLERANCE
     posterior = eor_gp.Posterior(eor_gp.read_param(released_runs / f"{name}.param"))
     assert list(posterior.names) == list(record["points"])
 
@@ -49,6 +66,6 @@ def test_a_run_gives_the_recorded_values(released_runs, name):
 
     found = {key: list(column) for key, column in values.items()}
     expected = {
-        key: pytest.approx(column, rel=TOLERANCE, abs=TOLERANCE) for key, column in record["values"].items()
+        key: pytest.approx(column, rel=tolerance, abs=tolerance) for key, column in record["values"].items()
     }
     assert found == expected

@@ -83,8 +83,11 @@ def copy_if_changed(source: Path, target: Path) -> None:
 
 
 def packages() -> list[str]:
-    """Every package. Those outside eor_gp/ are mapped to their folders in pyproject.toml."""
-    library = find_packages(include=["eor_gp", "eor_gp.*"])
+    """Every package. Those outside eor_gp/ are mapped to their folders in pyproject.toml.
+
+    The links eor_gp/sims and eor_gp/data only serve type checkers and editors.
+    """
+    library = find_packages(include=["eor_gp", "eor_gp.*"], exclude=["eor_gp.sims*", "eor_gp.data"])
     simulation = [f"eor_gp.{name}" for name in find_packages(include=["sims", "sims.*"])]
     return ["classy_reio", "eor_gp.data", "eor_gp.montepython_likelihoods", *library, *simulation]
 

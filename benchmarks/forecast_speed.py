@@ -27,7 +27,7 @@ from eor_gp.inference.param_file.reader import format_param
 
 EXACT_ESS, STEPS = 100, 30_000
 folder, run = Path(sys.argv[1]).resolve(), eor_gp.read_param(sys.argv[2] if sys.argv[2:] else "joint")
-root, names = Path(os.environ["MONTEPYTHON_DIR"]), tuple(p.name for p in run.varied)
+root, names = Path(os.environ["MONTEPYTHON_DIR"]), tuple(run.varied)
 os.environ |= {"EOR_GP_CACHE": str(folder / "cache"), "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 

@@ -50,7 +50,10 @@ def cobaya(param, points):
         from eor_gp.adapters.cobaya_input import cobaya_input
 
         run = read_param(param)
-        info, start = cobaya_input(run) | {"sampler": None}, np.array([p.start for p in run.varied])
+        info, start = (
+            cobaya_input(run) | {"sampler": None},
+            np.array([p.default for p in run.varied.values()]),
+        )
     model = get_model(info)
     for point in range(int(points)):
         assert np.isfinite(model.logposterior(start + 1e-10 * point).logpost)

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 import eor_gp
 from eor_gp import Posterior
-from eor_gp.inference.run import Parameter
+from eor_gp.base.parallel import SERIAL
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.checked_fit import checked_fit
 from eor_gp.inference.surrogate.training import stepped_surrogate
@@ -28,13 +29,13 @@ HISTORY = ("tau_reio", "z_reio", "delta_z", "z_end")
 
 
 def linear(run):
-    biases = (Parameter(name, 1.0, step=0.02, role="nuisance") for name in ("beta0_HI", "beta1_HI"))
+    biases = dict.fromkeys(("beta0_HI", "beta1_HI"), Parameter(1.0, step=0.02, role="nuisance"))
     run = run.with_parameter("log10_Mmin", step=0).with_options("eor_ska", signal="linear")
-    return replace(run, parameters=(*run.parameters, *biases))
+    return replace(run, parameters={**run.parameters, **biases})
 
 
 def without_cmb(run):
-    kept = tuple(p for p in run.parameters if p.name != "100*theta_s")
+    kept = {name: p for name, p in run.parameters.items() if name != "100*theta_s"}
     run = replace(
         run, parameters=kept, likelihoods={n: run.likelihoods[n] for n in ("eor_ska", "eor_uv", "eor_prior")}
     )
@@ -49,7 +50,7 @@ def ratio():
     powers = []
     for run in (JOINT, linear(JOINT)):
         posterior = Posterior(run)
-        stepped_surrogate(posterior, posterior.box.start, None)
+        posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
         ska, (prediction, nuisance) = posterior.likelihoods["eor_ska"], posterior.predict(posterior.box.start)
         powers.append(ska.model.power(prediction, nuisance, z, ln_k.copy(), mu2.copy())[0])
         points = posterior.box.start + 0.1 * (

@@ -36,7 +36,7 @@ def rank(model, seed):
             break
     prediction, nuisance = posterior.predict(truth)
     for name in DATA[model]:
-        posterior.likelihoods[name].simulate(prediction, nuisance, rng)
+        posterior = posterior.with_likelihood(posterior.likelihoods[name].mocked(prediction, nuisance, rng))
     target = Conditioned(posterior)
     chain = sample(target, target.box, seed=seed, linear=target.linear, walkers=0, ess=200, max_steps=100)
     points = target.points(chain.points[-40::5].reshape(-1, len(flat)))[0]

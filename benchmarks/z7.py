@@ -20,6 +20,7 @@ from eor_gp import Posterior, read_param
 from eor_gp.inference.fit import fit
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reionization.emulator_tables import load_mock
+from eor_gp.theory.bubbles import Bubbles
 
 STEPS = (1000, 11_000)
 
@@ -54,7 +55,7 @@ def coverage():
     run, boxes, rng = read_param("z7"), load_mock(), np.random.default_rng(0)
     chain = fit(Posterior(run.with_options("eor_z7", error=0.12, boxes=0.15)), Sampling(ess=40_000))
     bubbles, truth = (
-        chain.posterior.predict(chain.points)[0].bubbles,
+        chain.posterior.predict(chain.points)[0].of(Bubbles()),
         boxes.parameters | {"Q_HI": boxes.mean.Q_HI},
     )
     for error, covariance in (

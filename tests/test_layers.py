@@ -16,7 +16,7 @@ LAYERS = [
     {"reionization"},
     {"datasets"},
     {"base"},
-    {"data", "__version__"},
+    {"data"},
 ]
 FILES = {
     **{file: file.relative_to(ROOT).parent.parts for file in ROOT.glob("eor_gp/*/**/*.py")},

@@ -11,10 +11,13 @@ from numpy.typing import ArrayLike
 from eor_gp.base.cosmology import T_CMB
 from eor_gp.base.errors import InputError
 from eor_gp.base.identity import contents_named
-from eor_gp.theory.choice import MODEL_PARAMETERS
-from eor_gp.theory.exact import class_derived, muK_unit
-from eor_gp.theory.pipeline import Prediction, Theory
-from eor_gp.theory.spectra import Needs, Solver
+from eor_gp.base.parts import Needs
+from eor_gp.theory.choice import SHIPPED_PARAMETERS
+from eor_gp.theory.class_run import class_derived
+from eor_gp.theory.exact import Solver
+from eor_gp.theory.pipeline import Theory
+from eor_gp.theory.prediction import Prediction
+from eor_gp.theory.records import muK_unit
 
 __all__ = ["Class", "CosmoComputationError", "CosmoSevereError"]
 
@@ -74,7 +77,7 @@ class Class:
     def _current_theory(self) -> Theory:
         """The last Theory if it still applies. A new one treats every number that has changed as varied."""
         old, pars = self._theory, self.pars
-        varied = pars.keys() & MODEL_PARAMETERS
+        varied = pars.keys() & SHIPPED_PARAMETERS
         if old is not None:
             changed = {name for name, value in old.fixed.items() if not _same(value, pars.get(name))}
             same_names = len(pars) == len(old.fixed) + len(old.varied) and all(
@@ -110,7 +113,7 @@ class Class:
             raise CosmoSevereError(str(error)) from error
         if not possible:
             raise CosmoComputationError(
-                theory.exact.failure or "These parameters describe no possible universe."
+                prediction.class_failure() or "These parameters describe no possible universe."
             )
         self._prediction, self.state = prediction, not level
 
@@ -120,7 +123,7 @@ class Class:
         except InputError as error:
             raise CosmoSevereError(str(error)) from error
         if engine is None:
-            raise CosmoComputationError(self.prediction.theory.exact.failure)
+            raise CosmoComputationError(self.prediction.class_failure())
         return engine
 
     def __getattr__(self, name: str) -> Any:
@@ -136,7 +139,7 @@ class Class:
     def get_derived_parameter(self, name: str) -> float:
         prediction = self.prediction
         try:
-            if name in prediction.theory.own_derived or name in prediction.theory.needs.derived:
+            if name in prediction.theory.derived_names or name in prediction.theory.request.derived:
                 return float(prediction.derived(name)[0])
             return class_derived(self._classy(), name)
         except InputError as error:

@@ -14,11 +14,12 @@ from cobaya.theories.classy import classy as CobayaClass
 from cobaya.theories.cosmo import BoltzmannBase
 
 from eor_gp.base.errors import InputError
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 from eor_gp.likelihoods.registry import build_likelihood, find_likelihood
-from eor_gp.theory.choice import MODEL_PARAMETERS
-from eor_gp.theory.pipeline import Prediction
+from eor_gp.theory.choice import SHIPPED_PARAMETERS
+from eor_gp.theory.prediction import Prediction
 
 from . import classy
 from .hosted_surrogate import class_options
@@ -45,7 +46,7 @@ class eor_class(CobayaClass):
         return [*super().get_can_provide_params(), "delta_z", "z_end", "Q_HI"]
 
     def get_can_support_params(self) -> list[str]:
-        return [*super().get_can_support_params(), *sorted(MODEL_PARAMETERS - {"tau_reio", "z_reio"})]
+        return [*super().get_can_support_params(), *sorted(SHIPPED_PARAMETERS - {"tau_reio", "z_reio"})]
 
     def must_provide(self, **requirements: Any) -> None:
         requirements.pop(_PREDICTION, None)
@@ -78,11 +79,12 @@ class eor_class(CobayaClass):
         central, *others = (dict(table.to_input(point)) for point in (centre, *shifted))
         bounds = dict(zip(table.sampled_params(), prior.bounds(), strict=True))
 
-        def described(names: Iterable[str], role: str) -> Iterator[Parameter]:
+        def described(names: Iterable[str], role: str) -> Iterator[tuple[str, Parameter]]:
             for name in names:
                 step = float(np.linalg.norm([other[name] - central[name] for other in others]))
                 lower, upper = bounds.get(name, (-np.inf, np.inf))
-                yield Parameter(self.translate_param(name), float(central[name]), lower, upper, step, role)
+                parameter = Parameter(float(central[name]), lower=lower, upper=upper, step=step, role=role)
+                yield self.translate_param(name), parameter
 
         for name, count in Counter(each.pack_name for each in pack).items():
             if count > 1:
@@ -90,8 +92,10 @@ class eor_class(CobayaClass):
                     f"{name} is listed {count} times. Put its data in one table, and list it once."
                 )
         nuisance = dict.fromkeys(name for each in pack for name in each.input_params)
-        derived = [Parameter(self.translate_param(name), role="derived") for name in self.output_params]
-        parameters = (*described(self.input_params, "cosmo"), *described(nuisance, "nuisance"), *derived)
+        derived = [(self.translate_param(name), Parameter(role="derived")) for name in self.output_params]
+        parameters = dict(
+            [*described(self.input_params, "cosmo"), *described(nuisance, "nuisance"), *derived]
+        )
         stock: dict[str, Any] = {name: {} for name, each in model.likelihood.items() if each not in pack}
         likelihoods = stock | {each.pack_name: each.options for each in pack}
         return Run(parameters, dict(self.extra_args), likelihoods).anchored(Path.cwd())

@@ -18,13 +18,13 @@ def cobaya_name(name: str) -> str:
 def cobaya_input(run: Run) -> dict[str, Any]:
     """Its `ref` distributions are centred on the run's starting values, so mocks are the same."""
     params: dict[str, Any] = {}
-    for p in run.parameters:
-        lower = p.lower if math.isfinite(p.lower) else p.start - _REACH * p.step
-        upper = p.upper if math.isfinite(p.upper) else p.start + _REACH * p.step
-        reference = {"dist": "norm", "loc": p.start, "scale": p.step}
+    for name, p in run.parameters.items():
+        lower = p.lower if math.isfinite(p.lower) else p.default - _REACH * p.step
+        upper = p.upper if math.isfinite(p.upper) else p.default + _REACH * p.step
+        reference = {"dist": "norm", "loc": p.default, "scale": p.step}
         sampled = {"prior": {"min": lower, "max": upper}, "ref": reference, "proposal": p.step}
-        params[cobaya_name(p.name)] = {"derived": True} if p.is_derived else sampled if p.step else p.start
-    renames = {cobaya_name(p.name): p.name for p in run.parameters if cobaya_name(p.name) != p.name}
+        params[cobaya_name(name)] = {"derived": True} if p.is_derived else sampled if p.step else p.default
+    renames = {cobaya_name(name): name for name in run.parameters if cobaya_name(name) != name}
     return {
         "theory": {
             f"{_MODULE}.eor_class": {"extra_args": dict(run.settings)}

@@ -18,7 +18,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.datasets.text import read_text
 from eor_gp.inference.param_file.reader import read_param
-from eor_gp.theory.spectra import SURROGATE
+from eor_gp.theory.choice import SURROGATE
 
 # From a row of a chain's varied parameters to ln L, and to every parameter in physical units.
 Evaluator = Callable[[Array], tuple[float, dict[str, float]]]
@@ -58,7 +58,7 @@ def read_host_chain(source: Path, burn_in: float) -> HostChain:
     if (source / "log.param").is_file():
         varied = read_param(source / "log.param").varied
         rows = _rows(sorted(source.glob("*__*.txt")), 2 + len(varied), burn_in)
-        return HostChain(rows[:, 0], -rows[:, 1], rows[:, 2:], {p.name: (p.lower, p.upper) for p in varied})
+        return HostChain(rows[:, 0], -rows[:, 1], rows[:, 2:], {name: p.bounds for name, p in varied.items()})
     if not Path(f"{source}.updated.yaml").is_file():
         raise InputError(
             f"{source} is neither a folder with MontePython's log.param nor the root of Cobaya's .updated.yaml."

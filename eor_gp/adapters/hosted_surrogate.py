@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
+from eor_gp.base.parts import Needs
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.surrogate.training import needs_surrogate, train
 from eor_gp.likelihoods.planck_mock import PlanckMock
-from eor_gp.theory.pipeline import Theory
-from eor_gp.theory.spectra import SURROGATE, Needs
+from eor_gp.theory.choice import SURROGATE
 
 from . import classy
 
@@ -31,11 +31,12 @@ def _guide(posterior: Posterior) -> Posterior:
         needs = Needs(l_max=int(run.settings.get("l_max_scalars", 2500)), all_cl=True)
         likelihoods.setdefault(PlanckMock.name, {"l_max": needs.l_max})
         likelihoods.pop("eor_tau", None)
-    ours = (p for p in run.parameters if p.role in ("cosmo", "derived") or p.name in posterior.declared)
-    guide = Posterior(replace(run, parameters=tuple(ours), likelihoods=likelihoods))
-    guide.needs |= needs
-    guide.theory = Theory(guide.theory.fixed, guide.theory.varied, guide.needs)
-    return guide
+    ours = {
+        name: p
+        for name, p in run.parameters.items()
+        if p.role in ("cosmo", "derived") or name in posterior.nuisance_parameters
+    }
+    return Posterior(replace(run, parameters=ours, likelihoods=likelihoods), needs=needs)
 
 
 def class_options(posterior: Posterior) -> classy.Options:

@@ -12,11 +12,12 @@ import numpy as np
 from eor_gp.base import formats
 from eor_gp.base.errors import InputError
 from eor_gp.base.identity import differences
+from eor_gp.base.parameters import ROLES, Parameter
 from eor_gp.base.storage import read_json, write_json
 from eor_gp.datasets.text import read_text
-from eor_gp.inference.param_file.reader import check_owners, literal, read_options
+from eor_gp.inference.param_file.reader import check_owners, literal, read_options, read_parameter
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.run import ROLES, Parameter, Run
+from eor_gp.inference.run import Run
 
 from . import classy
 from .hosted_surrogate import class_options
@@ -52,7 +53,7 @@ class Likelihood:
 
     def loglkl(self, cosmo: classy.Class, data: Any) -> float:
         assert _posterior is not None
-        entries = {name: data.mcmc_parameters.get(name) for name in _posterior.declared}
+        entries = {name: data.mcmc_parameters.get(name) for name in _posterior.nuisance_parameters}
         nuisance = {name: entry["current"] * entry["scale"] for name, entry in entries.items() if entry}
         with np.errstate(all="ignore"):
             value = _posterior.likelihoods[self.name].loglike(
@@ -86,11 +87,11 @@ def _prepare(data: Any) -> None:
     source = Path(data.param)
     pack = {name: each for name, each in data.lkl.items() if isinstance(each, Likelihood)}
     defaults = {name: read_options(each.path, name) for name, each in pack.items()}
-    with Run((), source=source).located():
-        parameters = tuple(Parameter.from_montepython(name, entry) for name, entry in data.parameters.items())
+    with Run({}, source=source).located():
+        parameters = {name: read_parameter(name, entry) for name, entry in data.parameters.items()}
         check_owners(source, data.experiments)
         _check_parameters(parameters, data)
-    beside = Run((), {}, defaults).anchored(Path(data.path["MontePython"]).parent).likelihoods
+    beside = Run({}, {}, defaults).anchored(Path(data.path["MontePython"]).parent).likelihoods
     options = {
         name: {**beside[name], **vars(getattr(data, name))} if name in pack else {} for name in data.lkl
     }
@@ -118,17 +119,17 @@ def _prepare(data: Any) -> None:
     data.get_mcmc_parameters = lambda roles: by_role(*roles).copy()
 
 
-def _check_parameters(parameters: tuple[Parameter, ...], data: Any) -> None:
+def _check_parameters(parameters: dict[str, Parameter], data: Any) -> None:
     """Refuse what MontePython 3.6 would get wrong without a word."""
-    written = [p for p in parameters if p.step or p.is_derived]
-    for earlier, later in pairwise(written):
+    written = [(name, p) for name, p in parameters.items() if p.step or p.is_derived]
+    for (first, earlier), (second, later) in pairwise(written):
         if ROLES.index(later.role) < ROLES.index(earlier.role):
             raise InputError(
-                f"{later.name!r} ({later.role}) comes after {earlier.name!r} ({earlier.role}), so MontePython would "
+                f"{second!r} ({later.role}) comes after {first!r} ({earlier.role}), so MontePython would "
                 f"mislabel the chain's columns. Declare parameters in the order {', '.join(ROLES)}.",
-                name=later.name,
+                name=second,
             )
-    cosmo = {p.name for p in parameters if p.role == "cosmo"}
+    cosmo = {name for name, p in parameters.items() if p.role == "cosmo"}
     if "omega_m" in cosmo:
         raise InputError(
             "MontePython drops 'omega_m' before CLASS sees it. Use Omega_m or omega_cdm.", name="omega_m"

@@ -49,7 +49,7 @@ class _ChecksummedEntries(CompileResultCacheImpl):
 class _ForgivingCache(FunctionCache):
     """Treats an entry that cannot be read as missing, so that it is compiled and stored again."""
 
-    _impl_class = _ChecksummedEntries  # type: ignore[assignment]
+    _impl_class = _ChecksummedEntries
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

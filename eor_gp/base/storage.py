@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eor_gp import __version__
-
 from .errors import InputError
 from .formats import FileKind
+from .version import __version__
 
 Arrays = dict[str, Any]  # the contents of an .npz file, by name
 PARTIAL = ".partial-"  # begins the name of a file that is still being written

@@ -114,7 +114,7 @@ def tension_entry(result: Fit, parallel: Parallel, seed: int, depths: Sequence[M
     remarks = [
         f"{name} fits a mock, so this is no measurement of tension." for name in result.posterior.mocks
     ]
-    for source in cmb_sources(result.posterior.run):
+    for source in cmb_sources(result.posterior):
         removed = (
             leave_out(_without_class(result), parallel, seed, source) if source == OpticalDepth.name else {}
         )

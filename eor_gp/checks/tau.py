@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from eor_gp.base.errors import InputError
 from eor_gp.datasets.measurements import Measurements
 from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.run import Run
 from eor_gp.inference.surrogate.training import needs_surrogate
+from eor_gp.likelihoods.overlap import CMB_TAU, data_used
 from eor_gp.likelihoods.prior import Prior
-from eor_gp.likelihoods.tau import OpticalDepth
 
 from .predictive import significance
 from .uv_prior import UVPrior
@@ -59,13 +57,13 @@ class TauSamples:
         return statistics(self.values, self.weights)
 
 
-def cmb_sources(run: Run) -> list[str]:
+def cmb_sources(posterior: Posterior) -> list[str]:
     """The parts of a run that tell it tau directly."""
-    patterns = (OpticalDepth.name, *OpticalDepth.conflicts)
-    found = [name for name in run.likelihoods if any(fnmatch(name, pattern) for pattern in patterns)]
-    return found + [f"{Prior.name}.gaussian"] * (
-        TAU in run.likelihoods.get(Prior.name, {}).get("gaussian", {})
-    )
+    used = data_used(posterior.run.likelihoods, posterior.likelihoods)
+    found = [name for name, data in used.items() if CMB_TAU in data]
+    if posterior.prior and TAU in posterior.prior.gaussian:
+        found.append(f"{Prior.name}.gaussian")
+    return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ class UVPrior:
 
 def _held(run: Run, values: dict[str, float]) -> Run:
     for name, value in values.items():
-        run = run.with_parameter(name, start=float(value), step=0.0)
+        run = run.with_parameter(name, default=float(value), step=0.0)
     return run
 
 
@@ -57,11 +57,15 @@ def _uv_run(result: Fit) -> Run:
     }
     if UVDensity.name in posterior.mocks:
         fiducial = posterior.mocks[UVDensity.name].items()
-        likelihoods[UVDensity.name]["fiducial"] = {n: x for n, x in fiducial if n not in posterior.declared}
+        likelihoods[UVDensity.name]["fiducial"] = {
+            n: x for n, x in fiducial if n not in posterior.nuisance_parameters
+        }
     if gaussians := likelihoods.get(Prior.name, {}).get("gaussian"):
         kept = {name: pair for name, pair in gaussians.items() if name in (*own, *HISTORY_PARAMETERS)}
         likelihoods[Prior.name]["gaussian"] = kept
-    return Run(tuple(p for p in run.parameters if p.role == "cosmo"), run.settings, likelihoods)
+    return Run(
+        {name: p for name, p in run.parameters.items() if p.role == "cosmo"}, run.settings, likelihoods
+    )
 
 
 def _informed(posterior: Posterior) -> list[int]:
@@ -70,7 +74,7 @@ def _informed(posterior: Posterior) -> list[int]:
     points, others = prior.draw(_PROBES, rng), prior.draw(_PROBES, rng)
 
     def ln_weight(trial: Array) -> Array:
-        return posterior.evaluate(trial).get(UVDensity.name, 0.0) + prior.ln_rest(trial)
+        return posterior.evaluate(trial).get(UVDensity.name, 0.0) + prior.ln_joint(trial)
 
     before, switches = ln_weight(points), np.eye(len(posterior.names), dtype=bool)
     changed = (ln_weight(np.where(switch, others, points)) for switch in switches)
@@ -92,11 +96,15 @@ def uv_prior(result: Fit, seed: int = 0) -> UVPrior:
         constant = posterior.evaluate(posterior.box.start).get(UVDensity.name)
         known = None if constant is None else Evidence(constant[0], 0.0, constant[0], 0.0)
         return UVPrior(posterior, [], np.empty((1, 0)), known)
-    idle = {p.name: p.start for column, p in enumerate(run.varied) if column not in informed}
+    idle = {name: p.default for column, (name, p) in enumerate(run.varied.items()) if column not in informed}
     reduced = Posterior(_held(run, idle))
     # The key holds values of the density itself, so no change of data, model or code can leave it stale.
     probes = reduced(reduced.box.draw(_PROBES, np.random.default_rng(0)))
-    key = [[asdict(p) for p in reduced.run.varied], [f"{value:.5g}" for value in probes], seed]
+    key = [
+        {name: asdict(p) for name, p in reduced.run.varied.items()},
+        [f"{value:.5g}" for value in probes],
+        seed,
+    ]
     arrays = cached("uv_fits", key, lambda: _fitted(reduced, seed))
     known = Evidence(*arrays["evidence"].tolist()) if UVDensity.name in run.likelihoods else None
     return UVPrior(posterior, informed, arrays["samples"], known)

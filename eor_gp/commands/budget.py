@@ -26,7 +26,7 @@ from eor_gp.inference.reconstruction import Choices, reconstruction_run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.likelihoods.emissivity import Emissivity
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
-from eor_gp.reionization.models import MODELS, Galaxies
+from eor_gp.reionization.models import MODELS
 
 from .batch import MAX_RUNS, check_data, finish, several
 
@@ -44,7 +44,7 @@ def _needed(
         "log10_fesc_xi" if fesc_xi is None else "C_HII",
     )
     if fesc_xi is not None:
-        run = run.with_parameter("log10_fesc_xi", start=fesc_xi, step=0.0)
+        run = run.with_parameter("log10_fesc_xi", default=fesc_xi, step=0.0)
         run = run.with_parameter("C_HII", lower=CLUMPING[0], upper=CLUMPING[1])
     if emissivity:
         run = run.with_options(Emissivity.name, dataset=emissivity).anchored(Path.cwd())
@@ -56,7 +56,7 @@ def _needed(
 
     found, prior = (
         statistics(result.samples[sought], result.weights),
-        next(p for p in run.varied if p.name == sought),
+        run.varied[sought],
     )
     margin = _EDGE * (found["hi95"] - found["lo95"])
     check = predictive_check(result)[0]["predictive"]
@@ -90,7 +90,7 @@ def budget(
     """
     folder, base = Path(output), Choices(**choices)
     model = MODELS[match_name(base.model, MODELS, "model")]
-    if not isinstance(model, Galaxies):
+    if not model.has_galaxies:
         raise InputError(f"The {model.name} model has no galaxies, so it has no photon budget.")
     known = model.parameters["log10_fesc_xi"]
     if fesc_xi is not None and base.clumping is not None:

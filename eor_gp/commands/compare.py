@@ -24,14 +24,14 @@ from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.figures.comparison import draw_comparison, draw_error_budget
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
-from eor_gp.reionization.models import MODELS, Galaxies
-from eor_gp.theory.choice import WEIGHTINGS
+from eor_gp.reionization.models import MODELS
+from eor_gp.theory.volume import WEIGHTINGS
 
 from .batch import MAX_RUNS, check_data, finish, several
 from .check import required, run_checks
 
 ALTERNATIVES = {
-    "model": tuple(MODELS),
+    "model": ("gp", "nodes", "evolving", "evolving_gp", "tanh"),  # these enter the published error budget
     "weighting": WEIGHTINGS,
     "uv": ("uv17_a", "uv_harikane23", "uv_finkelstein24"),  # Hubble alone, and other JWST analyses
 }
@@ -49,7 +49,7 @@ def _variants(base: Choices, asked: Mapping[str, list[Any]]) -> list[Choices]:
         changes = [{}, *({axis: value} for axis in AXES if not asked[axis] for value in ALTERNATIVES[axis])]
     variants = [replace(first, **change) for change in changes]
     bare: dict[str, Any] = {"uv": "none", "clumping": None, "m_trunc": None}
-    variants = several(v if isinstance(MODELS[v.model], Galaxies) else replace(v, **bare) for v in variants)
+    variants = several(v if MODELS[v.model].has_galaxies else replace(v, **bare) for v in variants)
     if len(variants) > MAX_RUNS:
         raise InputError(f"These options ask for {len(variants)} runs. The limit is {MAX_RUNS}.")
     return variants
@@ -57,7 +57,7 @@ def _variants(base: Choices, asked: Mapping[str, list[Any]]) -> list[Choices]:
 
 def _described(variants: list[Choices]) -> list[dict[str, Any]]:
     """The model, weighting, UV set and folder of each. Two files of one name go by their paths."""
-    sets = {v.uv: load_uv(v.uv, v.m_trunc).name for v in variants if isinstance(MODELS[v.model], Galaxies)}
+    sets = {v.uv: load_uv(v.uv, v.m_trunc).name for v in variants if MODELS[v.model].has_galaxies}
     names = {uv: name if [*sets.values()].count(name) == 1 else str(uv) for uv, name in sets.items()}
     rows = []
     for v in variants:

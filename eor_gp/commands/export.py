@@ -52,7 +52,7 @@ def _warnings(result: Fit) -> list[str]:
     found = [
         f"WARNING: this run already includes the CMB's tau ({source}). Do not combine it with large-scale CMB "
         "polarization or a prior on tau, which would count that twice."
-        for source in cmb_sources(posterior.run)
+        for source in cmb_sources(posterior)
     ]
     return found + [f"WARNING: {name} fits a mock, so this is no measurement." for name in posterior.mocks]
 
@@ -102,7 +102,7 @@ def _references(result: Fit, summary: dict[str, Any]) -> str:
         or ["No reference is on record."]
         for name, each in summary["data"].items()
     }
-    simulated = "log10_Mmin" in (parameter.name for parameter in result.posterior.run.parameters)
+    simulated = "log10_Mmin" in result.posterior.run.parameters
     blocks["Methods and codes"] = [f"eor-gp {version('eor-gp')}", *_CODES, *[_SIMULATIONS] * simulated]
     blocks["If you use them"] = list(_IF_USED)
     blocks["Before you publish"] = [

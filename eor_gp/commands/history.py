@@ -11,20 +11,21 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.folders import output_folder
 from eor_gp.base.identity import by_content
+from eor_gp.base.parts import Needs
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import write_columns, write_json
 from eor_gp.reionization.history import HISTORY_PARAMETERS
-from eor_gp.reionization.models import Tabulated
+from eor_gp.reionization.models.table import Tabulated
 from eor_gp.reionization.tabulated import tabulated_history, tail_scale
-from eor_gp.theory.pipeline import Prediction, Theory
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.pipeline import Theory
+from eor_gp.theory.prediction import Prediction
 
 L_MAX = 2500
 
 
 def _lensed(prediction: Prediction) -> Mapping[str, Array]:
     if not prediction.possible().all():
-        raise InputError(f"CLASS cannot compute this history: {prediction.theory.exact.failure}")
+        raise InputError(f"CLASS cannot compute this history: {prediction.class_failure()}")
     return {name: cl[0] for name, cl in prediction.spectra.cl.items()}
 
 
@@ -63,7 +64,7 @@ def history(
     prediction = Theory({**(cosmology or {}), **table}).predict()
     with np.errstate(all="ignore"):
         if not prediction.possible().all():
-            raise InputError(f"This cosmology is impossible: {cosmology}. {prediction.theory.exact.failure}")
+            raise InputError(f"This cosmology is impossible: {cosmology}. {prediction.class_failure()}")
     result: dict[str, Any] = {name: float(prediction.derived(name)[0]) for name in HISTORY_PARAMETERS}
 
     assert isinstance(prediction.theory.model, Tabulated)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -28,10 +29,11 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
         for name, likelihood in posterior.likelihoods.items():
             if name in posterior.mocks and isinstance(likelihood, Mockable):
                 if noise:
-                    posterior.make_mock(name, np.random.default_rng([seed, *name.encode()]))
+                    rng = np.random.default_rng([seed, *name.encode()])
+                    likelihood = cast(Mockable, posterior.with_mock(name, rng).likelihoods[name])
                 written = likelihood.write(folder)
                 options[name] = {
-                    key: value for key, value in options[name].items() if key not in likelihood.absorbed
+                    key: value for key, value in options[name].items() if key not in likelihood.mock_options
                 } | written
                 files[name] = folder / next(iter(written.values()))
         heading = "Fits the mocks beside it. mocks.json has the values at which they were made."

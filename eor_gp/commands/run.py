@@ -16,6 +16,7 @@ from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.inference.surrogate.checked_fit import checked_fit
+from eor_gp.inference.validation import refuse_idle_parameters
 
 
 @contextmanager
@@ -24,6 +25,7 @@ def fitted(
 ) -> Iterator[Fit]:
     """Sample a run in `folder`, or resume it there, and hold the folder while its results are written."""
     posterior = Posterior(description)
+    refuse_idle_parameters(posterior)
     with output_folder(folder, description.identity() | {"seed": sampling.seed}):
         yield checked_fit(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
 

@@ -14,7 +14,7 @@ from eor_gp.inference.fit import QUANTILES, Fit
 from eor_gp.likelihoods.saras import GlobalSignal
 from eor_gp.reionization.ionization import grid_interpolator
 from eor_gp.reionization.signal import global_signal
-from eor_gp.theory.pipeline import Prediction
+from eor_gp.theory.prediction import Prediction
 
 from .style import COLOURS, figure, literal
 

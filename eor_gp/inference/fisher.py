@@ -14,6 +14,7 @@ from eor_gp.likelihoods.registry import find_likelihood
 from .posterior import Posterior
 from .run import Run
 from .surrogate.training import needs_surrogate, stepped_surrogate
+from .validation import refuse_idle_parameters, require_varied
 
 _NUDGE = 1e-3  # of a standard deviation: small, since a GP's degeneracies are curved
 _PASSES = 6
@@ -42,7 +43,7 @@ def mocked_posterior(run: Run) -> Posterior:
     posterior = Posterior(replace(run, likelihoods=likelihoods))
     for name, likelihood in posterior.likelihoods.items():
         if isinstance(likelihood, Mockable) and name not in posterior.mocks:
-            posterior.make_mock(name)
+            posterior = posterior.with_mock(name)
     return posterior
 
 
@@ -78,17 +79,17 @@ def fisher_forecast(run: Run, parallel: Parallel = SERIAL) -> Fisher:
     """CLASS's derivatives are central differences, one step each way."""
     posterior = mocked_posterior(run)
     with run.located(), threadpool_limits(1), np.errstate(all="ignore"):
-        if not posterior.names:
-            raise InputError("No parameter varies. Give at least one a step above 0.")
+        require_varied(posterior)
+        refuse_idle_parameters(posterior)
         for _ in range(2):
             if uses_class := needs_surrogate(posterior):
-                stepped_surrogate(posterior, posterior.box.start, parallel)
+                posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, parallel))
             axes, box = _unit_axes(posterior), posterior.box
             sd = np.linalg.norm(axes, axis=0)
             wrong = np.abs(np.log(sd / box.step)) > np.log(_MISMATCH)
             if not (uses_class and wrong.any()):
                 break
-            posterior.box = replace(box, step=np.where(wrong, sd, box.step))
+            posterior = posterior.with_box(replace(box, step=np.where(wrong, sd, box.step)))
         values = posterior.evaluate(box.start + _NUDGE * np.vstack([0 * sd, axes, -axes]), run.derived)
     slopes = [np.subtract(*values[name][1:].reshape(2, -1)) / (2 * _NUDGE) for name in run.derived]
     axes = np.column_stack([axes, *slopes])

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, evenly_spaced
-from eor_gp.base.errors import InputError
 from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.base.parameters import Interest
 from eor_gp.inference.sampling.settings import DEFAULT_SAMPLING, Sampling
-from eor_gp.likelihoods.prior import Prior
 
 from .posterior import Posterior
 from .sampling.conditioning import Conditioned
@@ -21,6 +20,7 @@ from .sampling.convergence import autocorrelation_times
 from .sampling.optimize import maximize
 from .sampling.sampler import sample
 from .surrogate.training import needs_surrogate, walker_groups
+from .validation import require_varied
 
 QUANTILES = {"median": 0.5, "lo68": 0.15865, "hi68": 0.84135, "lo95": 0.025, "hi95": 0.975}
 
@@ -56,22 +56,25 @@ class Fit:
 
     @property
     def main_parameters(self) -> list[str]:
-        return [name for name in self.samples if name not in self.posterior.whitened]
+        return [name for name in self.samples if self.posterior.interest(name) > Interest.NONE]
 
     def draws(self, count: int) -> Array:
         """Points of equal weight, spread evenly through the chain."""
         return self.points[evenly_spaced(self.weights, min(count, len(self.weights)))]
 
     def summary(self) -> dict[str, Any]:
-        posterior, data = self.posterior, [name for name in self.loglikes if name != Prior.name]
+        posterior, data = self.posterior, self.posterior.data_likelihoods
         at_best = {
             name: value[0] for name, value in posterior.evaluate(self.best, posterior.run.derived).items()
         }
         return {
             "converged": self.converged,
             "ess": self.ess,
-            "chi2": {name: abs(2 * at_best[name]) for name in data},
-            "chi2_mean": {name: -2 * np.average(self.loglikes[name], weights=self.weights) for name in data},
+            "chi2": {name: data[name].chi2_from(at_best[name]) for name in data},
+            "chi2_mean": {
+                name: np.average(data[name].chi2_from(self.loglikes[name]), weights=self.weights)
+                for name in data
+            },
             "parameters": {name: statistics(values, self.weights) for name, values in self.samples.items()},
             "best_fit": dict(zip(posterior.names, self.best, strict=True))
             | {name: at_best[name] for name in posterior.run.derived},
@@ -120,8 +123,7 @@ def fit(
         return candidates[0].ess >= sampling.ess
 
     with posterior.run.located():
-        if not posterior.names:
-            raise InputError("No parameter varies. Give at least one a step above 0.")
+        require_varied(posterior)
         target = Conditioned(posterior)
         limits: dict[str, Any] = {
             "ess": sampling.ess,

@@ -6,7 +6,6 @@ from scipy.stats import truncnorm
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.likelihoods.prior import Prior
 
 from .posterior import BATCH, Posterior
 
@@ -14,52 +13,67 @@ _DRAWS = 100_000  # normalise a cut that keeps 90% to 0.001
 
 
 class RunPrior:
-    """Independent flat and Gaussian priors inside the bounds, times the rest of eor_prior.
+    """Independent flat and Gaussian priors inside the bounds, times the joint part of eor_prior.
 
-    The rest is whatever ties parameters together: uv_b >= uv_a, and Gaussians on derived parameters.
+    The joint part is whatever ties parameters together, such as uv_b >= uv_a or a Gaussian on a derived one.
+
+    Attributes:
+        posterior: The run's.
+        gaussians: The Gaussian prior of each varied parameter that has one.
+
+    Raises:
+        InputError: If a flat prior has an open side.
     """
 
     def __init__(self, posterior: Posterior) -> None:
-        self.posterior, self._prior = posterior, posterior.likelihoods.get(Prior.name)
-        known = self._prior.gaussians if isinstance(self._prior, Prior) else {}
-        self.gaussians = {name: known[name] for name in posterior.names if name in known}
-        self._normal = np.array([name in known for name in posterior.names], dtype=bool)
-        self._mean, self._sd = np.array([*self.gaussians.values()]).reshape(-1, 2).T
-        box = posterior.box
-        self._lower, self._upper = box.lower[~self._normal], box.upper[~self._normal]
-        self._edges = [(bound[self._normal] - self._mean) / self._sd for bound in (box.lower, box.upper)]
-        for p in posterior.run.varied:
-            if p.name not in known and not np.isfinite(p.upper - p.lower):
+        self.posterior = posterior
+        independent = posterior.prior.independent if posterior.prior else {}
+        self.gaussians = {name: independent[name] for name in posterior.names if name in independent}
+        for name, parameter in posterior.run.varied.items():
+            if name not in self.gaussians and not np.isfinite(parameter.upper - parameter.lower):
                 raise InputError(
-                    f"{p.name!r} has a flat prior without two bounds, which cannot be normalised. "
+                    f"{name!r} has a flat prior without two bounds, which cannot be normalised. "
                     "Give it a min and a max.",
-                    name=p.name,
+                    name=name,
                 )
 
+        box = posterior.box
+        self._is_gaussian = np.array([name in self.gaussians for name in posterior.names], dtype=bool)
+        self._flat_lower = box.lower[~self._is_gaussian]
+        self._flat_upper = box.upper[~self._is_gaussian]
+        self._mean = np.array([prior.mean for prior in self.gaussians.values()])
+        self._sd = np.array([prior.sd for prior in self.gaussians.values()])
+        # The Gaussians' bounds, in standard deviations from their means.
+        self._lowest_pull = (box.lower[self._is_gaussian] - self._mean) / self._sd
+        self._highest_pull = (box.upper[self._is_gaussian] - self._mean) / self._sd
+
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """From the independent priors. `ln_rest` weights the draws."""
-        points = np.empty((count, len(self._normal)))
-        points[:, ~self._normal] = rng.uniform(self._lower, self._upper, (count, len(self._lower)))
+        """(count, varied) points from the independent priors. `ln_joint` gives the log of their weights."""
+        flat = rng.uniform(self._flat_lower, self._flat_upper, (count, len(self._flat_lower)))
         pulls = rng.standard_normal((count, len(self._mean)))
-        for column in np.flatnonzero(np.isfinite(self._edges).any(axis=0)):
-            pulls[:, column] = truncnorm.rvs(*np.array(self._edges)[:, column], size=count, random_state=rng)
-        points[:, self._normal] = self._mean + self._sd * pulls
+        for column, edges in enumerate(zip(self._lowest_pull, self._highest_pull, strict=True)):
+            if np.isfinite(edges).any():
+                pulls[:, column] = truncnorm.rvs(*edges, size=count, random_state=rng)
+        points = np.empty((count, len(self._is_gaussian)))
+        points[:, ~self._is_gaussian] = flat
+        points[:, self._is_gaussian] = self._mean + self._sd * pulls
         return points
 
-    def ln_rest(self, points: Array) -> Array:
-        if self._prior is None:
-            return np.zeros(len(points))
-        batches = np.array_split(points, -(-len(points) // (4 * BATCH)))
+    def ln_joint(self, points: Array) -> Array:
+        """The log of the joint part at (samples, varied) `points`: (samples,), -inf at an impossible one."""
+        ln_joint = np.zeros(len(points))
+        prior = self.posterior.prior
+        if prior is None:
+            return ln_joint
         with np.errstate(all="ignore"):
-            whole = [
-                np.broadcast_to(self._prior.loglike(*self.posterior.predict(batch)), len(batch))
-                for batch in batches
-            ]
-        independent = -0.5 * np.sum(((points[:, self._normal] - self._mean) / self._sd) ** 2, axis=1)
-        return np.nan_to_num(np.concatenate(whole) - independent, nan=-np.inf, neginf=-np.inf)
+            for first in range(0, len(points), 4 * BATCH):
+                rows = slice(first, first + 4 * BATCH)
+                ln_joint[rows] = prior.ln_joint(*self.posterior.predict(points[rows]))
+        return np.where(np.isnan(ln_joint), -np.inf, ln_joint)
 
     def ln_volume(self, rng: np.random.Generator) -> float:
-        """The log of the integral of eor_prior within the bounds."""
-        mass = np.sqrt(2 * np.pi) * self._sd * (ndtr(self._edges[1]) - ndtr(self._edges[0]))
-        rest = logsumexp(self.ln_rest(self.draw(_DRAWS, rng))) - np.log(_DRAWS)
-        return float(np.log(self._upper - self._lower).sum() + np.log(mass).sum() + rest)
+        """The log of the integral of eor_prior within the bounds. Its joint part is averaged over draws."""
+        flat_widths = self._flat_upper - self._flat_lower
+        gaussian_masses = np.sqrt(2 * np.pi) * self._sd * (ndtr(self._highest_pull) - ndtr(self._lowest_pull))
+        ln_mean_joint = logsumexp(self.ln_joint(self.draw(_DRAWS, rng))) - np.log(_DRAWS)
+        return float(np.log(flat_widths).sum() + np.log(gaussian_masses).sum() + ln_mean_joint)

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.parts import Needs
 from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.likelihoods.prior import DeclaredPriors, Prior
 from eor_gp.reionization.history import HISTORY_PARAMETERS
-from eor_gp.reionization.models import MODELS, WEIGHTING, Galaxies
+from eor_gp.reionization.models import MODELS, default_model
+from eor_gp.theory.pipeline import Theory
 
 from .fit import fit, statistics
 from .posterior import Posterior
@@ -35,21 +38,22 @@ def model_run(
     weighting: str | None = None,
 ) -> Run:
     """A run that varies a model's parameters, other than the `fixed` ones, over their default priors."""
-    settings = {"reio_model": model, "reio_weighting": weighting or MODELS[model].weighting}
-    converts = settings["reio_weighting"] == "simulated" and "eor_qhii" in likelihoods
-    known = {**MODELS[model].parameters, **(WEIGHTING if converts else {})}
-    known = dict(sorted(known.items(), key=lambda item: item[1].unit_normal))
-    for name in fixed.keys() - known.keys():
+    settings = {"reio_model": model, "reio_weighting": weighting or default_model(model).weighting}
+    needs = Needs(history=True, volume="eor_qhii" in likelihoods)
+    declared = Theory(settings, needs=needs).declared
+    used = {name: each for name, each in declared.parameters.items() if name not in declared.idle}
+    for name in fixed.keys() - used.keys():
         raise InputError(f"The {model} model has no parameter {name!r}.")
-    parameters = [
-        Parameter(name, fixed[name])
-        if name in fixed
-        else Parameter(name, p.default, p.lower, p.upper, p.step)
-        for name, p in known.items()
-    ]
-    parameters += [Parameter(name, role="derived") for name in HISTORY_PARAMETERS if name not in known]
-    prior: dict[str, dict[str, Any]] = {"eor_prior": {}} if any(p.unit_normal for p in known.values()) else {}
-    return Run(tuple(parameters), settings, {**likelihoods, **prior}).anchored(Path.cwd())
+
+    parameters = {}
+    for name, each in sorted(used.items(), key=lambda item: item[1].whitened):
+        flat = Parameter(each.default, lower=each.lower, upper=each.upper, step=each.step)
+        parameters[name] = Parameter(fixed[name]) if name in fixed else flat
+    parameters |= {name: Parameter(role="derived") for name in HISTORY_PARAMETERS if name not in used}
+    run = Run(parameters, settings, likelihoods)
+    if DeclaredPriors.of(used, declared.joint_priors, run.varied).not_flat:
+        run = run.with_options(Prior.name)
+    return run.anchored(Path.cwd())
 
 
 def uv_curve_run(options: Mapping[str, Any]) -> Run:
@@ -58,7 +62,8 @@ def uv_curve_run(options: Mapping[str, Any]) -> Run:
     run = model_run(
         "gp", {"eor_uv": options}, {name: known[name].default for name in ("log10_fesc_xi", "C_HII")}
     )
-    parameters = (*(p for p in run.parameters if not p.is_derived), Parameter("log10_rho_z1", role="derived"))
+    parameters = {name: each for name, each in run.parameters.items() if not each.is_derived}
+    parameters["log10_rho_z1"] = Parameter(role="derived")
     return Run(parameters, run.settings, run.likelihoods)
 
 
@@ -67,19 +72,17 @@ def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
     if (name := choices.model.lower()) not in MODELS:
         raise InputError(f"Unknown model {choices.model!r}. {suggest(name, MODELS)}")
     model = MODELS[name]
-    if not isinstance(model, Galaxies) and (
-        str(choices.uv).lower() not in (Choices.uv, "none") or choices.m_trunc
-    ):
+    if not model.has_galaxies and (str(choices.uv).lower() not in (Choices.uv, "none") or choices.m_trunc):
         raise InputError(f"The {name} model has no galaxies, so it takes no UV data.")
     sets = {
-        "eor_uv": choices.uv if isinstance(model, Galaxies) else None,
+        "eor_uv": choices.uv if model.has_galaxies else None,
         "eor_qhii": choices.qhii,
         "eor_tau": choices.tau,
     }
     likelihoods: dict[str, dict[str, Any]] = {
         key: {"dataset": str(value)} for key, value in sets.items() if str(value).lower() != "none"
     }
-    if ("eor_uv" not in likelihoods) if isinstance(model, Galaxies) else not likelihoods:
+    if ("eor_uv" not in likelihoods) if model.has_galaxies else not likelihoods:
         raise InputError(
             f"The {name} model has no data to fit. It needs {'UV data' if name != 'tanh' else 'Q_HII or tau'}."
         )

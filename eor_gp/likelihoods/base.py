@@ -1,62 +1,123 @@
 """What every likelihood offers the engines."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.base.parameters import Derived, Parameter
+from eor_gp.base.parts import Needs
+from eor_gp.theory.prediction import Prediction
 
 
-@dataclass(frozen=True)
-class Nuisance:
-    default: float
-    sd: float | None = None  # of the Gaussian prior around `default` that eor_prior applies
+@dataclass(frozen=True, kw_only=True)
+class Nuisance(Parameter):
+    """A `Parameter` of a likelihood. A run that does not list it holds it at its default."""
+
+    role: str = "nuisance"
 
 
 @dataclass(frozen=True)
 class DataSource:
-    """What a summary says of a likelihood's data."""
+    """What a summary says of a likelihood's data.
+
+    Attributes:
+        name: Of the data set or its file.
+        points: How many numbers are fitted.
+        references: The papers to cite.
+        remarks: What was assumed or converted.
+    """
 
     name: str
     points: int | None = None
-    references: tuple[str, ...] = ()  # the papers to cite
-    remarks: tuple[str, ...] = ()  # what was assumed or converted
+    references: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(kw_only=True, eq=False)
 class Likelihood(ABC):
     """A dataclass whose fields are its options. Options named `dataset` or `..._file` may be paths.
 
-    ln L is -chi^2 / 2, with no constant.
+    A subclass reads its data in `__post_init__`, and does not change after that. It overrides the
+    declarations that it has; where one is constant, a class attribute will do.
+
+    Attributes:
+        name: What a run lists it as. It begins with `eor_`.
+
+    Example:
+        >>> from eor_gp import Needs, Theory
+        >>> @dataclass(kw_only=True, eq=False)
+        ... class Midpoint(Likelihood):
+        ...     name = "eor_midpoint"
+        ...     needs = Needs(history=True)
+        ...     value: float = 7.5
+        ...
+        ...     def loglike(self, prediction, nuisance):
+        ...         return -0.5 * (prediction.history.z_reio - self.value) ** 2
+        >>> Midpoint().loglike(Theory({"z_reio": 8.5}).predict(), {}).round(3)
+        array([-0.5])
     """
 
     name: ClassVar[str]
-    conflicts: ClassVar[Mapping[str, str]] = {}  # patterns of names that it cannot be run with, and why
 
     @property
     def needs(self) -> Needs:
+        """What it reads from the prediction."""
         return Needs()
 
     @property
-    def nuisance(self) -> Mapping[str, Nuisance]:
+    def nuisance(self) -> Mapping[str, Parameter]:
+        """Its own parameters, by name. Two likelihoods may share one if they describe it alike."""
         return {}
 
     @property
+    def derived(self) -> Mapping[str, Derived]:
+        """The values that it can derive, by name. A run asks for one with the role `derived_lkl`."""
+        return {}
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The data that it counts, such as `overlap.CMB_TAU`. No other likelihood of a run may count them."""
+        return frozenset()
+
+    @property
+    def ln_normalisation(self) -> float:
+        """ln L where chi-square is zero: not 0 for a likelihood that is normalised."""
+        return 0.0
+
+    @property
     def source(self) -> DataSource:
+        """What a summary says of its data."""
         return DataSource("")
 
     @abstractmethod
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        """ln L of each sample, or of length 1 if all samples agree. NaN rejects a sample."""
+        """ln L of a batch.
+
+        Args:
+            prediction: The theory's, with all that `needs` declares.
+            nuisance: Every nuisance parameter of the run: each (samples,), or (1,) if it is fixed.
+
+        Returns:
+            (samples,), or (1,) if all samples agree. NaN rejects a sample as impossible.
+        """
+
+    def chi2_from(self, loglike: Array) -> Array:
+        """The chi-square that goes with values of ln L."""
+        return 2 * (self.ln_normalisation - loglike)
+
+    def loglike_from(self, chi2: Array) -> Array:
+        """The inverse of `chi2_from`."""
+        return self.ln_normalisation - chi2 / 2
 
     def require(self, condition: object, option: str, expected: str) -> None:
+        """Unless `condition` holds, refuse the value of `option`, saying that it must be `expected`."""
         if not condition:
             key = f"{self.name}.{option}"
             raise InputError(f"{key} must be {expected}, not {getattr(self, option)!r}.", name=key)
@@ -64,10 +125,15 @@ class Likelihood(ABC):
 
 @dataclass(kw_only=True, eq=False)
 class Mockable(Likelihood):
-    """A likelihood that can fit a mock, made at the run's central values as changed by `fiducial`."""
+    """A likelihood that can fit a mock.
+
+    Attributes:
+        fiducial: The parameter values at which the mock is made, where they are not the run's central ones.
+        mock_options: The options that go into a mock, and so have no effect once it is written to a file.
+    """
 
     fiducial: dict[str, float] = field(default_factory=dict)
-    absorbed: ClassVar[tuple[str, ...]] = ("mock", "fiducial")  # options that written data make idle
+    mock_options: ClassVar[tuple[str, ...]] = ("mock", "fiducial")
 
     @classmethod
     def centred(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,11 +142,34 @@ class Mockable(Likelihood):
 
     @property
     @abstractmethod
-    def is_mock(self) -> bool: ...
+    def is_mock(self) -> bool:
+        """Whether its options ask for a mock."""
+
+    @property
+    def fiducial_advice(self) -> str:
+        """What to tell a user whose run contradicts the fiducial values, if the likelihood set those itself."""
+        return ""
+
+    def mocked(
+        self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None = None
+    ) -> Self:
+        """A likelihood like this one, whose data are a prediction.
+
+        Args:
+            prediction: For one sample.
+            nuisance: The nuisance parameters, each (1,).
+            rng: Draws the noise. Without it there is none.
+        """
+        mock = copy.copy(self)
+        for attribute, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(mock, attribute, value.copy())
+        mock.simulate(prediction, nuisance, rng)
+        return mock
 
     @abstractmethod
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        """Replace the data by the prediction for a batch of one, with noise if there is an `rng`."""
+        """Set the data of a copy that `mocked` is making. Nothing else calls this."""
 
     @abstractmethod
     def write(self, folder: Path) -> dict[str, str]:
@@ -89,7 +178,11 @@ class Mockable(Likelihood):
 
 @dataclass(kw_only=True, eq=False)
 class Forecast(Mockable):
-    """It fits `data_file` if that is given, and otherwise a noiseless mock."""
+    """A likelihood that has no shipped data.
+
+    Attributes:
+        data_file: The data to fit. Without it, a run fits a noiseless mock.
+    """
 
     data_file: str | None = None
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.parts import Needs
 from eor_gp.datasets.emissivity import load_emissivity
 from eor_gp.datasets.measurements import Series
 from eor_gp.reionization.ionization import grid_interpolator
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
 

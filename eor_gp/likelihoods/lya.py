@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
+from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_text
 from eor_gp.datasets.lya import load_lya
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Mockable
 from .ska.instrument import reference_background

@@ -10,7 +10,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.storage import write_text
 from eor_gp.datasets.measurements import Measurements
-from eor_gp.theory.pipeline import Prediction
+from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Mockable
 
@@ -24,7 +24,7 @@ class Measured(Mockable, Generic[Data]):
     dataset: str
     mock: bool = False
     drop: list[int] = field(default_factory=list)  # rows to leave out, counted from 0
-    absorbed = (*Mockable.absorbed, "drop", "m_trunc")
+    mock_options = (*Mockable.mock_options, "drop", "m_trunc")
     column: ClassVar[str]  # the title of the values in a table
 
     def __post_init__(self) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.kernels import kernel
+from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.cmb_spectra import SPECTRA_TITLES, read_cmb_noise, read_cmb_spectra
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Forecast
+from .overlap import CMB_TAU
 
 MAX_L = 10_000
 _ARCMIN = np.radians(1 / 60)
@@ -30,6 +31,7 @@ class PlanckMock(Forecast):
     """Lensed TT, TE and EE, and the lensing deflection if `noise_file` gives its noise."""
 
     name = "eor_planck_mock"
+    uses = frozenset({CMB_TAU})
     l_min: int = 2
     l_max: int = 3000
     f_sky: float = 0.57

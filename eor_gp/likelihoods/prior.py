@@ -1,68 +1,125 @@
-"""eor_prior: every prior that is not flat."""
+"""eor_prior: every prior that is not flat.
 
-from collections.abc import Collection, Mapping
+A .param file holds flat priors only, so the rest reach MontePython and Cobaya as a likelihood.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values, columns
-from eor_gp.reionization.models import Model
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.base.parameters import JointPrior, Parameter
+from eor_gp.theory.prediction import Prediction
 
-from .base import Likelihood, Nuisance
-
-_SLOPES = ("uv_a", "uv_b")
+from .base import Likelihood
 
 
-def implied_gaussians(
-    model: Model | None, nuisance: Mapping[str, Nuisance], varied: Collection[str]
-) -> dict[str, tuple[float, float]]:
-    """The mean and standard deviation of each varied parameter to which its owner gives a Gaussian prior."""
-    priors = {
-        name: (0.0, 1.0) for name, known in (model.parameters if model else {}).items() if known.unit_normal
-    }
-    priors |= {name: (known.default, known.sd) for name, known in nuisance.items() if known.sd}
-    return {name: prior for name, prior in priors.items() if name in varied}
+class Gaussian(NamedTuple):
+    """A Gaussian prior, in its parameter's physical units."""
+
+    mean: float
+    sd: float
 
 
-def with_priors(model: Model | None, nuisance: Mapping[str, Nuisance], varied: Collection[str]) -> list[str]:
-    """The varied parameters that a run without eor_prior would sample wrongly."""
-    return [*implied_gaussians(model, nuisance, varied), *(name for name in _SLOPES if name in varied)]
+@dataclass(frozen=True)
+class DeclaredPriors:
+    """The priors that a run's model, observables and likelihoods put on the parameters that it varies.
+
+    Attributes:
+        varied: The names of those parameters.
+        gaussians: For each of them that has one.
+        joint: The factors that tie some of them to others.
+    """
+
+    varied: tuple[str, ...] = ()
+    gaussians: Mapping[str, Gaussian] = field(default_factory=dict)
+    joint: tuple[JointPrior, ...] = ()
+
+    @classmethod
+    def of(
+        cls, parameters: Mapping[str, Parameter], joint: Sequence[JointPrior], varied: Collection[str]
+    ) -> Self:
+        """Pick, from all that is declared, what bears on the `varied` parameters."""
+        gaussians = {
+            name: Gaussian(parameter.default, parameter.sd)
+            for name, parameter in parameters.items()
+            if parameter.sd and name in varied
+        }
+        applied = tuple(prior for prior in joint if any(name in varied for name in prior.names))
+        return cls(tuple(varied), gaussians, applied)
+
+    @property
+    def not_flat(self) -> list[str]:
+        """The varied parameters that a run without eor_prior would sample wrongly."""
+        tied = [name for prior in self.joint for name in prior.names if name in self.varied]
+        return [*self.gaussians, *tied]
 
 
 @dataclass(kw_only=True, eq=False)
 class Prior(Likelihood):
-    """Unit normals on GP coefficients, uv_b >= uv_a, nuisance priors, and the user's own Gaussians."""
+    """The declared priors of a run, and the user's own Gaussians. It has no constant, and no chi-square.
+
+    Attributes:
+        gaussian: [mean, standard deviation] for any parameter that is varied or derived. It replaces a
+            declared Gaussian on the same parameter.
+        declared: No option: `with_declared` gives it.
+    """
 
     name = "eor_prior"
-    gaussian: dict[str, list[float]] = field(default_factory=dict)  # name: [mean, standard deviation]
+    gaussian: dict[str, list[float]] = field(default_factory=dict)
+    declared: DeclaredPriors = field(default_factory=DeclaredPriors, init=False)
 
     def __post_init__(self) -> None:
-        pairs = self.gaussian.values()
-        self.require(
-            all(len(pair) == 2 and pair[1] > 0 for pair in pairs), "gaussian", "{name: [mean, sd > 0]}"
-        )
-        self.adopt(None, {}, ())
+        well_formed = all(len(pair) == 2 and pair[1] > 0 for pair in self.gaussian.values())
+        self.require(well_formed, "gaussian", "{name: [mean, sd > 0]}")
 
-    def adopt(self, model: Model | None, nuisance: Mapping[str, Nuisance], varied: Collection[str]) -> None:
-        """Take on the priors that this run's model and likelihoods declare. The user's replace them."""
-        self.gaussians = implied_gaussians(model, nuisance, varied)
-        self.gaussians |= {name: (mean, sd) for name, (mean, sd) in self.gaussian.items()}
-        self._means, self._sds = np.array([*self.gaussians.values()]).reshape(-1, 2).T
-        self._ordered = any(name in varied for name in _SLOPES)
-        self._derived = frozenset(self.gaussian.keys() - {*nuisance})
+    def with_declared(self, declared: DeclaredPriors) -> Self:
+        """The prior of one run: these options, and what that run's parts declare."""
+        prior = type(self)(gaussian=self.gaussian)
+        prior.declared = declared
+        return prior
 
-    @property
-    def needs(self) -> Needs:
-        return Needs(derived=self._derived)
+    @cached_property
+    def gaussians(self) -> dict[str, Gaussian]:
+        """Every Gaussian, the user's and the declared."""
+        return {**self.declared.gaussians, **{name: Gaussian(*pair) for name, pair in self.gaussian.items()}}
+
+    @cached_property
+    def independent(self) -> dict[str, Gaussian]:
+        """The Gaussians that are each on one varied parameter, and so can be drawn from."""
+        return {name: prior for name, prior in self.gaussians.items() if name in self.declared.varied}
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        values = {
-            **prediction.values,
-            **nuisance,
-            **{name: prediction.derived(name) for name in self._derived},
+        return self._ln_independent(prediction, nuisance) + self.ln_joint(prediction, nuisance)
+
+    def ln_joint(self, prediction: Prediction, nuisance: Values) -> Array:
+        """All but the `independent` Gaussians: the joint priors, and Gaussians on derived parameters."""
+        total: Array = np.zeros(1)
+        for name, prior in self.gaussians.items():
+            if name not in self.independent:
+                pull = (_value(name, prediction, nuisance) - prior.mean) / prior.sd
+                total = total - 0.5 * pull**2
+        for joint in self.declared.joint:
+            total = total + joint.ln_density(prediction)
+        return total
+
+    def _ln_independent(self, prediction: Prediction, nuisance: Values) -> Array:
+        values = {**prediction.values, **nuisance}
+        values |= {
+            name: _value(name, prediction, nuisance) for name in self.gaussian if name in self.independent
         }
-        pulls = (columns(values, tuple(self.gaussians)) - self._means) / self._sds
-        ln_prior = -0.5 * np.einsum("ni,ni->n", pulls, pulls)
-        return np.where(values["uv_b"] >= values["uv_a"], ln_prior, -np.inf) if self._ordered else ln_prior
+        means, sds = self._independent_table
+        pulls = (columns(values, tuple(self.independent)) - means) / sds
+        return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
+
+    @cached_property
+    def _independent_table(self) -> Array:
+        """The means and the standard deviations of `independent`: (2, parameters)."""
+        return np.array(list(self.independent.values())).reshape(-1, 2).T
+
+
+def _value(name: str, prediction: Prediction, nuisance: Values) -> Array:
+    return nuisance[name] if name in nuisance else prediction.derived(name)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.parts import Needs
 from eor_gp.datasets.qhii import QData, load_qhii
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
 

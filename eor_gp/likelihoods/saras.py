@@ -8,12 +8,12 @@ import numpy as np
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.cosmology import NU_21
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.global_spectrum import load_spectrum
 from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.signal import global_signal, sky_temperature
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Forecast
 
@@ -29,7 +29,7 @@ class GlobalSignal(Forecast):
     """Radiometer noise, and a foreground of `foreground_terms` terms that is marginalised with flat priors."""
 
     name = "eor_saras"
-    absorbed = (*Forecast.absorbed, "hours")
+    mock_options = (*Forecast.mock_options, "hours")
     band: str | list[float] = "saras2"  # a name, or [lowest, highest] in MHz
     channel_MHz: float | None = None
     hours: float = 63.0
@@ -75,7 +75,7 @@ class GlobalSignal(Forecast):
 
     @property
     def needs(self) -> Needs:
-        return Needs(history=True)
+        return Needs(history=True, volume=False)
 
     @property
     def source(self) -> DataSource:

@@ -3,29 +3,20 @@
 from dataclasses import dataclass
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.parts import Needs
 from eor_gp.datasets.measurements import Measurements
 from eor_gp.datasets.tau import load_tau
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
-
-_LARGE_SCALE_POLARIZATION = (
-    "eor_planck_mock",
-    "fake_planck*",
-    "*[Pp]lanck*lowl?EE*",
-    "*[Pp]lanck*_lowl",
-    "*lollipop*",
-)
+from .overlap import CMB_TAU
 
 
 @dataclass(kw_only=True, eq=False)
 class OpticalDepth(Measured[Measurements]):
     name = "eor_tau"
     column = "tau"
-    conflicts = dict.fromkeys(
-        _LARGE_SCALE_POLARIZATION, "both measure tau from the same sky, so it would count twice"
-    )
+    uses = frozenset({CMB_TAU})
     dataset: str = "paper_prior"
 
     def load(self) -> Measurements:
@@ -33,7 +24,7 @@ class OpticalDepth(Measured[Measurements]):
 
     @property
     def needs(self) -> Needs:
-        return Needs(history=True)
+        return Needs(history=True, volume=False)
 
     def model(self, prediction: Prediction) -> Array:
         return prediction.history.tau_reio[:, None]

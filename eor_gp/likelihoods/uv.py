@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.parts import Needs
 from eor_gp.datasets.uv.densities import UVData, load_uv
 from eor_gp.reionization.ionization import grid_interpolator
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
 

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from eor_gp import data
+import eor_gp.data
 from eor_gp.base import formats
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
@@ -17,7 +17,7 @@ from eor_gp.base.storage import read_arrays
 
 from .emulator.spectra import BinnedSpectra
 
-FOLDER = Path(data.__file__).parent / "emulator"
+FOLDER = Path(eor_gp.data.__file__).parent / "emulator"
 MOCK_FILE, VOLUME_FILE, HELD_OUT_FILE = "z7_mock.npz", "volume_weighting.npz", "held_out.npz"
 _PER_BOX = ("brightness", "Q_HI", "Q_HI_volume", "auto", "cross", "matter")
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import C_KM_S, MPC_CM, SIGMA_THOMSON, Z_MAX, Background, hubble_interpolator
 
 from .curves import Curves
@@ -54,6 +54,10 @@ class History:
 
     def __len__(self) -> int:
         return max(len(self.ionized), len(self.background.h))
+
+    def finite(self) -> Mask:
+        """Which samples are possible: (samples,)."""
+        return np.isfinite(self.ionized.cubics[:, 0, 0])
 
     def Q(self, z: ArrayLike) -> Array:
         """The mass-weighted ionized fraction of hydrogen."""

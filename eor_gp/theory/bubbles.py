@@ -1,78 +1,184 @@
-"""What a run's cosmology is to the emulator, and where the emulator bounds that run's parameters."""
+"""The spectra of ionized bubbles, from the emulator of the simulation, at a run's cosmology."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eor_gp.base.arrays import Array
-from eor_gp.base.cosmology import Background
+from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
-from eor_gp.reionization.emulator.emulator import Emulator
-from eor_gp.reionization.models import Range
+from eor_gp.base.parameters import UNBOUNDED, Derived, Interval, Parameter
+from eor_gp.base.parts import Cosmology, Needs, Part, Setup
+from eor_gp.reionization.emulator.emulator import Emulated, Emulator, load_emulator
 
 from .names import COSMOLOGICAL, NEUTRINO_EV, NEUTRINO_SUMS, massive_neutrinos
-from .spectra import Cosmology
+from .observable import Observable
+from .volume import LOG10_MMIN
+
+if TYPE_CHECKING:
+    from .prediction import Prediction
 
 Z_BUBBLES = 7.0  # of eor_z7, and of the derived Q_HI
 MAX_NEUTRINO_EV = 0.1  # their sum; the simulations count them as cold matter
-# A run's names for the emulator's parameters, and the factor between them.
-_NAMES = {
-    **{name: (name, 1.0) for name in ("Omega_m", "Omega_b", "h", "sigma8", "n_s")},
+
+_ZETA = Parameter(15.0, lower=1.0, upper=40.0, step=3.0, domain=(0.0, np.inf), label=r"\zeta")
+# For each name that a run may use: the emulator's name, and the run's value over the emulator's.
+_EMULATOR_NAMES = {
+    "Omega_m": ("Omega_m", 1.0),
+    "Omega_b": ("Omega_b", 1.0),
+    "h": ("h", 1.0),
     "H0": ("h", 100.0),
+    "sigma8": ("sigma8", 1.0),
+    "n_s": ("n_s", 1.0),
     "w0_fld": ("w0", 1.0),
 }
-_GEOMETRY = {"w0_fld", "wa_fld", "w0wa", "Omega_k"}  # with which the CMB no longer holds h
-_UNSIMULATED = ("Omega_k", "wa_fld", "alpha_s")
+_FOLLOWED = {*COSMOLOGICAL, *_EMULATOR_NAMES, "Omega_Lambda", "YHe", "z_reio", "tau_reio"} - {*NEUTRINO_SUMS}
+_ZERO_IN_SIMULATIONS = ("Omega_k", "wa_fld", "alpha_s")
+_GEOMETRY = {"w0_fld", "wa_fld", "w0wa", "Omega_k"}  # if one of these varies, the CMB no longer holds h
 
 
-def emulator_inputs(cosmology: Cosmology, background: Background, sigma8: Array) -> dict[str, Array]:
-    square = background.h**2
+@dataclass(frozen=True, kw_only=True)
+class EmulatedSpectra(Observable[Emulated]):
+    """What the observables that call the emulator share: its inputs, and the limits that it sets on a run.
+
+    Attributes:
+        emulator_file: The weights from `eor-gp train`, or None for the shipped ones.
+    """
+
+    emulator_file: str | None = None
+
+    @cached_property
+    def emulator(self) -> Emulator:
+        """The emulator of `emulator_file`."""
+        return load_emulator(self.emulator_file)
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return {"log10_Mmin": LOG10_MMIN}
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(derived=frozenset({"sigma8"}))
+
+    def domains(self, setup: Setup) -> Mapping[str, Interval]:
+        """The trained ranges, past which the emulator would cut a run's prior without its knowing.
+
+        That cannot matter to a cosmology that the CMB holds far from those edges.
+        """
+        domains = {"log10_Mmin": self.emulator.ranges["log10_Mmin"]}
+        held_by_cmb = setup.has_cmb and not _GEOMETRY.intersection(setup.varied)
+        for name, (emulator_name, factor) in _EMULATOR_NAMES.items():
+            low, high = self.emulator.ranges[emulator_name]
+            trained = (round(factor * low, 12), round(factor * high, 12))
+            domains[name] = UNBOUNDED if held_by_cmb else trained
+        return domains
+
+    def possible(self, prediction: "Prediction") -> Mask:
+        inside = prediction.of(self).inside
+        return np.all(inside.reshape(len(inside), -1), axis=1)
+
+    def _emulate(self, prediction: "Prediction", **inputs: Any) -> Emulated:
+        """Where nothing varies, a point outside the emulator's range is a wrong set-up, and is refused."""
+        if prediction.theory.varied:
+            return self.emulator.evaluate(**inputs)
+        return self.emulator(**inputs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bubbles(EmulatedSpectra):
+    """The simulation's spectra at z = 7, each (samples, bins).
+
+    The neutral fraction follows from zeta if the run gives that or has no history, and else from the history.
+    """
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return {**super().parameters, "zeta": _ZETA}
+
+    def domains(self, setup: Setup) -> Mapping[str, Interval]:
+        return {**super().domains(setup), "zeta": (0.0, self.emulator.max_zeta)}
+
+    def check_cosmology(self, cosmology: Cosmology, varied: tuple[str, ...]) -> None:
+        """Refuse physics that would change the matter spectrum at z = 7 without the emulator's knowing."""
+        unfollowed = [name for name in varied if name not in _FOLLOWED]
+        for name in _ZERO_IN_SIMULATIONS:
+            if np.any(np.asarray(cosmology.get(name, 0), dtype=float)):
+                unfollowed.append(name)
+        if np.max(massive_neutrinos(cosmology)) * NEUTRINO_EV > MAX_NEUTRINO_EV:
+            unfollowed.append("N_ncdm")
+        if unfollowed:
+            raise InputError(
+                f"The emulator at z = 7 cannot follow {unfollowed[0]!r}. It simulates a flat universe with a "
+                "constant w0, a power-law spectrum and neutrino masses fixed at no more than "
+                f"{MAX_NEUTRINO_EV:g} eV in all.",
+                name=unfollowed[0],
+            )
+
+    def compute(self, prediction: "Prediction") -> Emulated:
+        inputs = emulator_inputs(prediction)
+        if _set_by_zeta(prediction.theory.setup):
+            inputs["zeta"] = prediction.values["zeta"]
+        else:
+            inputs["Q_HI"] = _neutral_fraction(prediction)
+        return self._emulate(prediction, z=Z_BUBBLES, **inputs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvolvingBubbles(EmulatedSpectra):
+    """The simulation's spectra at the history's Q(z), each (samples, z, bins).
+
+    Attributes:
+        z: The redshifts.
+    """
+
+    z: tuple[float, ...]
+
+    @property
+    def needs(self) -> Needs:
+        return super().needs | Needs(history=True, volume=False)
+
+    def compute(self, prediction: "Prediction") -> Emulated:
+        inputs = {name: values[:, None] for name, values in emulator_inputs(prediction).items()}
+        neutral = np.clip(1 - prediction.history.Q(self.z), 0, 1)
+        return self._emulate(prediction, z=self.z, Q_HI=neutral, **inputs)
+
+
+class NeutralFraction(Part):
+    """Derives Q_HI, the neutral fraction of the mass at z = 7, from whichever of zeta and a history sets it."""
+
+    @property
+    def derived(self) -> Mapping[str, Derived]:
+        return {"Q_HI": Derived(_neutral_fraction, label=r"Q_{\rm HI}", bounds=(0.0, 1.0))}
+
+
+def emulator_inputs(prediction: "Prediction") -> dict[str, Array]:
+    """The emulator's arguments, apart from the redshift and the state of the gas: each (samples,) or (1,)."""
+    background = prediction.background
     return {
-        "Omega_m": background.omega_m / square,
-        "Omega_b": background.omega_b / square,
+        "Omega_m": background.omega_m / background.h**2,
+        "Omega_b": background.omega_b / background.h**2,
         "h": background.h,
-        "sigma8": sigma8,
-        "n_s": np.atleast_1d(cosmology["n_s"]),
-        "w0": np.atleast_1d(np.asarray(cosmology.get("w0_fld", -1.0), dtype=float)),
+        "sigma8": prediction.derived("sigma8"),
+        "n_s": np.atleast_1d(prediction.cosmology["n_s"]),
+        "w0": np.atleast_1d(np.asarray(prediction.cosmology.get("w0_fld", -1.0), dtype=float)),
+        "log10_Mmin": prediction.values["log10_Mmin"],
     }
 
 
-def cmb_holds_cosmology(fixed: Mapping[str, Any], varied: Collection[str], l_max: int) -> bool:
-    """Whether the run has a CMB, its own or a host's, that keeps it far from the emulator's edges."""
-    return bool(l_max or "tCl" in str(fixed.get("output"))) and not _GEOMETRY.intersection(varied)
+def find_bubbles(needs: Needs) -> Bubbles | None:
+    """The first of the needed observables that is at z = 7, if there is one."""
+    return next((each for each in needs.observables if isinstance(each, Bubbles)), None)
 
 
-def bounded(parameters: Mapping[str, Range], emulators: Sequence[Emulator], held: bool) -> dict[str, Range]:
-    """`parameters` and the cosmological ones, each with the domain that all `emulators` cover.
-
-    Bounds outside a domain are refused, since the emulator would cut them. That cannot matter to a
-    cosmology that is `held` by other data.
-    """
-    ranges = dict(parameters)
-    for emulator in emulators:
-        domains = {"log10_Mmin": emulator.ranges["log10_Mmin"], "zeta": (0.0, emulator.max_zeta)}
-        for name, (own, factor) in _NAMES.items():
-            low, high = (round(factor * edge, 12) for edge in emulator.ranges[own])
-            ranges.setdefault(name, Range((low + high) / 2, low, high, (high - low) / 4))
-            domains |= {} if held else {name: (low, high)}
-        for name, (low, high) in domains.items():
-            before = ranges[name].domain
-            ranges[name] = replace(ranges[name], domain=(max(low, before[0]), min(high, before[1])))
-    return ranges
+def _set_by_zeta(setup: Setup) -> bool:
+    return "zeta" in setup.names or setup.model is None
 
 
-def require_simulated(cosmology: Cosmology, varied: Collection[str]) -> None:
-    """Refuse physics that would change the matter spectrum at z = 7 without the emulator's knowing."""
-    known = {*COSMOLOGICAL, *_NAMES, "Omega_Lambda", "YHe", "z_reio", "tau_reio"}
-    wrong = [name for name in varied if name not in known or name in NEUTRINO_SUMS]
-    wrong += [name for name in _UNSIMULATED if np.any(np.asarray(cosmology.get(name, 0), dtype=float))]
-    if np.max(massive_neutrinos(cosmology)) * NEUTRINO_EV > MAX_NEUTRINO_EV:
-        wrong.append("N_ncdm")
-    if wrong:
-        raise InputError(
-            f"The emulator at z = 7 cannot follow {wrong[0]!r}. It simulates a flat universe with a constant w0, "
-            f"a power-law spectrum and neutrino masses fixed at no more than {MAX_NEUTRINO_EV:g} eV in all.",
-            name=wrong[0],
-        )
+def _neutral_fraction(prediction: "Prediction") -> Array:
+    setup = prediction.theory.setup
+    bubbles = find_bubbles(setup.needs)
+    if bubbles and _set_by_zeta(setup):
+        return prediction.of(bubbles).Q_HI
+    return 1 - prediction.history.Q(Z_BUBBLES)[:, 0]

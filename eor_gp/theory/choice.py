@@ -1,70 +1,145 @@
-"""Which model of reionization, and which weighting, a run's settings and parameters call for."""
+"""Which model, weighting and other parts a run's settings, parameters and needs call for."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
-from eor_gp.datasets.history import history_table, read_history
-from eor_gp.reionization.models import BUBBLES, MODELS, WEIGHTING, Model, Tabulated, TanhAtDepth
+from eor_gp.base.parts import Needs, Part, Setup
+from eor_gp.reionization.models import MODELS, Model, find_model
+from eor_gp.reionization.models.table import Tabulated
+from eor_gp.reionization.models.tanh import TanhAtDepth
 
-TABLE_SETTINGS = ("reio_table_file", "reio_table_z", "reio_table_Q", "reio_table_xe", "reio_table_quantity")
-MODEL_SETTINGS = ("reio_model", "reio_weighting", "reio_parametrization", *TABLE_SETTINGS)
-WEIGHTINGS = ("equal", "simulated")
-OF_HISTORIES = frozenset(name for model in (*MODELS.values(), TanhAtDepth()) for name in model.parameters)
-MODEL_PARAMETERS = OF_HISTORIES | {*WEIGHTING, *BUBBLES}
+from .bubbles import Bubbles, NeutralFraction, find_bubbles
+from .derived import BackgroundSummary, HistorySummary
+from .volume import WEIGHTINGS, VolumeWeighting
+
+SURROGATE = "surrogate"  # the setting by which MontePython or Cobaya asks for the stand-in for CLASS
+MODEL_SETTINGS = ("reio_model", "reio_weighting", "reio_parametrization", *Tabulated.setting_names())
+
+# A run that names no model gets the first of these that has the most of its parameters. The list is closed,
+# since a new entry could change what an old file means.
+_IMPLIED_MODELS = (
+    MODELS["tanh"],
+    TanhAtDepth(),
+    MODELS["gp"],
+    MODELS["nodes"],
+    MODELS["evolving"],
+    MODELS["evolving_gp"],
+)
+_IMPLYING_NAMES = frozenset(name for model in _IMPLIED_MODELS for name in model.parameters)
+_CLASS_TANH_NAMES = {"z_reio", "tau_reio", "reionization_width"}
 # CLASS would apply these to the history that it is given, and the likelihoods would not.
 _FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
 
+SHIPPED_PARTS: tuple[Part, ...] = (
+    *MODELS.values(),
+    TanhAtDepth(),
+    BackgroundSummary(),
+    HistorySummary(),
+    VolumeWeighting(),
+    Bubbles(),
+    NeutralFraction(),
+)
+SHIPPED_PARAMETERS = frozenset(name for part in SHIPPED_PARTS for name in part.parameters)
 
-def _table(settings: Mapping[str, Any]) -> Model:
-    given = [name for name in ("reio_table_file", "reio_table_Q", "reio_table_xe") if name in settings]
-    if len(given) != 1 or ("reio_table_z" in settings) == ("reio_table_file" in settings):
-        raise InputError(
-            "A table needs reio_table_file, or else reio_table_z with one of reio_table_Q and reio_table_xe.",
-            name="reio_table",
-        )
-    if "reio_table_file" in settings:
-        return Tabulated(read_history(Path(settings["reio_table_file"]), settings.get("reio_table_quantity")))
-    z, values = (settings[name] for name in ("reio_table_z", given[0]))
-    z, values = (column.split(",") if isinstance(column, str) else column for column in (z, values))
-    return Tabulated(history_table(z, values, given[0].removeprefix("reio_table_")))
+
+def choose_parts(fixed: Mapping[str, Any], varied: tuple[str, ...], needs: Needs) -> tuple[Setup, list[Part]]:
+    """Work out what a run consists of.
+
+    Args:
+        fixed: Its settings and fixed parameters.
+        varied: The names of its varied parameters.
+        needs: What its likelihoods and derived parameters need.
+
+    Returns:
+        The set-up, whose needs include those of every part; and the parts.
+
+    Raises:
+        InputError: If the settings contradict each other, or the model cannot give what is needed.
+    """
+    names = [*fixed, *varied]
+    needs = needs.with_indirect()
+    model = choose_model(fixed, names) if _involves_history(names, needs) else None
+    if model:
+        needs |= model.needs
+    if "zeta" in names and not find_bubbles(needs):
+        needs |= Needs(observables=(Bubbles(),))
+    needs = needs.with_indirect()
+    _require_able_model(model, needs)
+
+    parts: list[Part] = [model, HistorySummary()] if model else []
+    parts += [BackgroundSummary(), VolumeWeighting(), *needs.observables]
+    if model or find_bubbles(needs):
+        parts.append(NeutralFraction())
+    return Setup(fixed, varied, needs, model, _choose_weighting(fixed, names, model)), parts
 
 
 def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model | None:
-    """The model named by `reio_model`, or else the first that has all the reionization parameters in `names`.
+    """The model that `reio_model` names, or else the one that the run's parameters imply.
 
-    None if the settings choose one of CLASS's own parametrizations other than its tanh.
+    Args:
+        settings: The run's settings and fixed parameters.
+        names: Every name that the run fixes or varies.
+
+    Returns:
+        None if the run chooses one of CLASS's own parametrizations, other than its tanh.
     """
-    own = [name for name in names if name in OF_HISTORIES]
-    chosen, parametrization = settings.get("reio_model"), settings.get("reio_parametrization", "reio_camb")
-    model: Model | None
-    if parametrization == "reio_table" or chosen == "table" or settings.keys() & TABLE_SETTINGS:
-        model = _table(settings)
-    elif parametrization != "reio_camb":
-        if chosen is None and set(own) <= {"z_reio", "tau_reio", "reionization_width"}:
-            return None
-        raise InputError(
-            f"{parametrization!r} cannot be combined with a model of eor-gp.", name=parametrization
-        )
-    elif chosen is None:
-        candidates = [MODELS["tanh"], TanhAtDepth(), *MODELS.values()]
-        model = max(candidates, key=lambda candidate: sum(name in candidate.parameters for name in own))
-    elif chosen not in tuple(MODELS):
-        raise InputError(f"Unknown reio_model {chosen!r}. {suggest(str(chosen), MODELS)}", name="reio_model")
-    else:
-        model = TanhAtDepth() if chosen == "tanh" and "tau_reio" in own else MODELS[chosen]
+    named = settings.get("reio_model")
+    parametrization = settings.get("reio_parametrization", "reio_camb")
+    implying = _IMPLYING_NAMES.intersection(names)
+    gives_table = any(name in settings for name in Tabulated.setting_names())
 
-    if chosen not in (None, model.name):
-        raise InputError(f"reio_model is {chosen!r}, but a table is given too. Keep one.", name="reio_model")
-    for name in names:
-        if name in _FIXED_IN_CLASS or (name in own and name not in model.parameters):
-            reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
-            raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
+    if gives_table or named == Tabulated.name or parametrization == "reio_table":
+        if named not in (None, Tabulated.name):
+            raise InputError(
+                f"reio_model is {named!r}, but a table is given too. Keep one.", name="reio_model"
+            )
+        model = Tabulated.for_run(settings, names)
+    elif parametrization != "reio_camb":
+        if named is None and implying <= _CLASS_TANH_NAMES:
+            return None
+        message = f"{parametrization!r} cannot be combined with a model of eor-gp."
+        raise InputError(message, name=parametrization)
+    elif named is None:
+        model = max(_IMPLIED_MODELS, key=lambda candidate: len(implying.intersection(candidate.parameters)))
+    else:
+        model = find_model(named).for_run(settings, names)
+    _refuse_other_models_parameters(model, names)
     return model
 
 
-def choose_weighting(settings: Mapping[str, Any], names: Collection[str], model: Model | None) -> str:
+def setting_names(model: Model | None) -> frozenset[str]:
+    """The settings that eor-gp reads itself in a run with this model, and so keeps from CLASS."""
+    names = {*MODEL_SETTINGS, SURROGATE}
+    if model is None:
+        return frozenset(names - {"reio_parametrization"})
+    return frozenset(names.union(model.setting_names()))
+
+
+def _involves_history(names: Collection[str], needs: Needs) -> bool:
+    """False for a run that only needs observables which stand alone, and says nothing of a history."""
+    describes_one = _IMPLYING_NAMES.union(MODEL_SETTINGS).intersection(names)
+    derives_from_one = HistorySummary().derived.keys() & needs.derived
+    return bool(describes_one or derives_from_one or needs.depends_on_history or not needs.observables)
+
+
+def _refuse_other_models_parameters(model: Model, names: Collection[str]) -> None:
+    others = _IMPLYING_NAMES.union(_FIXED_IN_CLASS).difference(model.parameters)
+    for name in names:
+        if name in others:
+            reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
+            raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
+
+
+def _require_able_model(model: Model | None, needs: Needs) -> None:
+    if needs.sources and not (model and model.has_galaxies):
+        with_galaxies = ", ".join(repr(name) for name, each in MODELS.items() if each.has_galaxies)
+        raise InputError(f"UV data need a model with galaxies: set reio_model to one of {with_galaxies}.")
+    if (needs.history or needs.volume) and model is None:
+        raise InputError("These likelihoods need a model of eor-gp or a table.", name="reio_parametrization")
+
+
+def _choose_weighting(settings: Mapping[str, Any], names: Collection[str], model: Model | None) -> str:
     """How Q is taken from mass to volume: as `reio_weighting` says, or else as the model does."""
     weighting = settings.get("reio_weighting", model.weighting if model else "equal")
     if weighting not in WEIGHTINGS:

@@ -1,197 +1,123 @@
-"""Calls to the patched CLASS."""
+"""Exact CLASS as the solver of a batch."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.cosmology import C_KM_S, Z_NODES, Background
-from eor_gp.base.errors import InputError, suggest
-from eor_gp.reionization.history import History
+from eor_gp.base.cache import cached
+from eor_gp.base.cosmology import Background
+from eor_gp.base.identity import by_content
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.base.parts import Cosmology
 
-from .power import MatterPower, redshifts, wavenumbers
-from .spectra import Cosmology, Needs, Spectra
+from .class_run import THERMODYNAMICS, ClassRun, each_sample, varied_names
+from .records import Record, as_background, as_spectra, background_row, record, stacked
+from .request import ClassRequest
+from .spectra import Spectra
 
-OF_MATTER_POWER = frozenset({"sigma8", "sigma8_cb", "S8"})  # derived parameters
-_LOWEST_H = 0.4  # for turning a k in 1/Mpc into one in h/Mpc
+if TYPE_CHECKING:
+    from .prediction import Prediction
 
-# What one run of CLASS gave: "background" and "derived", and as needed "power" and each C_l.
-Record = dict[str, Array]
-_ANGLES = ("100*theta_s", "theta_s_100")
-
-
-def each_sample(cosmology: Cosmology, count: int = 1) -> Iterator[dict[str, Any]]:
-    """CLASS's arguments for each of at least `count` samples."""
-    varied = {name: value for name, value in cosmology.items() if isinstance(value, np.ndarray)}
-    for sample in range(max([count, *map(len, varied.values())])):
-        yield {**cosmology, **{name: float(value[sample % len(value)]) for name, value in varied.items()}}
+# CLASS's arguments for one sample, or None for a sample that is already known to be impossible.
+Arguments = Mapping[str, Any] | None
+# One kind of run: from its arguments, the request, and the names of the arguments that vary, to a record.
+Task = Callable[[Arguments, ClassRequest, Collection[str]], Record]
 
 
-def with_outputs(arguments: Mapping[str, Any], needs: Needs) -> dict[str, Any]:
-    """`arguments`, asking also for the outputs that `needs` calls for."""
-    extended, outputs = dict(arguments), set(str(arguments.get("output", "")).replace(",", " ").split())
-    if needs.l_max:
-        outputs |= {"tCl", "pCl", "lCl"}
-        extended |= {
-            "lensing": "yes",
-            "l_max_scalars": max(needs.l_max, int(arguments.get("l_max_scalars", 0))),
-        }
-    if needs.k_max or needs.derived & OF_MATTER_POWER:
-        outputs.add("mPk")
-    if needs.k_max:
-        key, unit = ("P_k_max_h/Mpc", _LOWEST_H) if "P_k_max_h/Mpc" in arguments else ("P_k_max_1/Mpc", 1.0)
-        top = max(1.0, round(wavenumbers(needs.k_max)[-1] + 0.05, 1)) / unit
-        extended[key] = max(float(top), float(arguments.get(key, 0)))
-        extended["z_max_pk"] = max(_z_max(needs), float(arguments.get("z_max_pk", 0)))
-    return extended | {"output": " ".join(sorted(outputs))}
+class Solver(Protocol):
+    """What a `Theory` asks for CLASS's results: CLASS itself, or a stand-in.
+
+    Attributes:
+        is_exact: Whether its results are CLASS's own.
+    """
+
+    is_exact: ClassVar[bool]
+
+    def background(self, cosmology: Cosmology, request: ClassRequest) -> Background:
+        """The expansion history of each sample."""
+
+    def spectra(self, prediction: "Prediction") -> Spectra:
+        """What the prediction's theory requests, for its cosmologies and histories."""
 
 
-def _z_max(needs: Needs) -> float:
-    return max(needs.z_max, 1.0)
-
-
-def muK_unit(name: str, T_cmb: float) -> float:
-    """What takes one of CLASS's dimensionless spectra to the unit of `Spectra.cl`."""
-    return (1e6 * T_cmb) ** (2 - name.count("p"))
-
-
-def _background_row(engine: Any) -> Array:
-    """One cosmology of a Background, as a row of numbers."""
-    if engine is None:
-        return np.full(4 + len(Z_NODES), np.nan)
-    today = [engine.h(), engine.omega_b(), engine.Omega_m() * engine.h() ** 2, engine.th.YHe]
-    return np.append(today, np.log(C_KM_S * engine.Hubble(Z_NODES)))
-
-
-def as_background(rows: Array) -> Background:
-    h, omega_b, omega_m, Y_He = rows[:, :4].T.copy()
-    return Background(h, omega_b, omega_m, Y_He, rows[:, 4:].copy())
-
-
-def record(engine: Any, needs: Needs) -> Record:
-    """What `needs` calls for, from a classy object that has been computed; NaN if there is none."""
-    derived = [np.nan if engine is None else class_derived(engine, name) for name in sorted(needs.derived)]
-    found = {"background": _background_row(engine), "derived": np.array(derived, dtype=float)}
-    if needs.l_max and engine is None:
-        found |= dict.fromkeys(needs.cl_names, np.full(needs.l_max + 1, np.nan))
-    elif needs.l_max:
-        cl = engine.lensed_cl(needs.l_max)
-        found |= {name: cl[name] * muK_unit(name, engine.T_cmb()) for name in needs.cl_names}
-    if needs.k_max:
-        k, z = wavenumbers(needs.k_max), redshifts(_z_max(needs))
-        found["power"] = np.full((len(z), len(k)), np.nan)
-        if engine is not None:
-            found["power"] = np.log(engine.get_pk_all(k, z, nonlinear=False, cdmbar=True))
-    return found
-
-
-def stacked(records: Sequence[Record]) -> Record:
-    return {name: np.array([each[name] for each in records]) for name in records[0]}
-
-
-def as_spectra(batch: Record, needs: Needs) -> Spectra:
-    """From records that are stacked."""
-    return Spectra(
-        {name: batch[name] for name in needs.cl_names},
-        dict(zip(sorted(needs.derived), batch["derived"].T, strict=True)),
-        MatterPower(batch["power"], _z_max(needs)) if needs.k_max else None,
-    )
-
-
+@dataclass(frozen=True)
 class ExactClass:
-    """One run of CLASS for each sample."""
+    """One run of CLASS for each sample.
 
-    def __init__(self, needs: Needs) -> None:
-        self.needs = needs
-        self.failure = ""  # CLASS's message for the last point that it could not compute
-        self.has_run = False  # once these settings have run, CLASS can object only to a value
-        self._shot: dict[str, float] = {}  # h, by the arguments from which CLASS had to find it
-        self._last: tuple[Cosmology, History | None, Any] | None = None
+    Attributes:
+        parallel: Where the runs of a batch are made.
+        cached: Whether each run is kept in the cache, and taken from there if it was made before.
+    """
 
-    def __reduce__(self) -> tuple[type, tuple[Needs], dict[str, bool]]:
-        return type(self), (self.needs,), {"has_run": self.has_run}
+    is_exact: ClassVar[bool] = True
 
-    def _prepared(self, arguments: Mapping[str, Any]) -> Any:
-        import classy_reio
+    parallel: Parallel = SERIAL
+    cached: bool = False
 
-        engine = classy_reio.Class()
-        engine.set(with_outputs(arguments, self.needs))
-        return engine
+    def background(self, cosmology: Cosmology, request: ClassRequest) -> Background:
+        """The expansion history of each sample."""
+        jobs = [(arguments, request, varied_names(cosmology)) for arguments in each_sample(cosmology)]
+        return as_background(np.array(self.parallel.map(_background_row, jobs)))
 
-    def _computed(self, engine: Any, levels: list[str] | None = None) -> Any:
-        """The classy object, computed up to `levels` (by default all), or None for an impossible point."""
-        from classy_reio import CosmoComputationError, CosmoSevereError
+    def spectra(self, prediction: "Prediction") -> Spectra:
+        """What the prediction's theory requests, for its cosmologies and histories."""
+        request = prediction.theory.request
+        if len(prediction) == 1 and not self.cached:  # `prediction.classy()` then shares this run
+            records = [record(prediction.classy(), request)]
+        else:
+            records = self.records(full_run, prediction.class_inputs, request, prediction.varied_inputs)
+        return as_spectra(stacked(records), request)
 
-        if engine is None:
-            return None
-        try:
-            engine.compute(*([levels] if levels else []))
-        except (CosmoComputationError, CosmoSevereError) as error:
-            self.failure = error.message.strip().split("=>")[-1]
-            unread = self.failure.partition("parameter(s): ")[2].split(",")[0].strip()
-            if unread or (isinstance(error, CosmoSevereError) and not self.has_run):
-                raise InputError(f"CLASS refuses its input: {self.failure}", name=unread or None) from error
-            return None
-        self.has_run = True
-        return engine
+    def records(
+        self,
+        task: Task,
+        inputs: Sequence[Arguments],
+        request: ClassRequest,
+        varied: Collection[str],
+        label: str = "",
+    ) -> list[Record]:
+        """Run `task` on each of `inputs`.
 
-    def background_row(self, arguments: Mapping[str, Any]) -> Array:
-        # The amplitude does not change the background, and CLASS would compute P(k) to find it.
-        plain = {name: value for name, value in arguments.items() if name not in ("sigma8", "S8")}
-        return _background_row(self._computed(self._prepared(plain), ["thermodynamics"]))
-
-    def _background_rows(self, samples: list[dict[str, Any]]) -> Iterable[Array]:
-        return map(self.background_row, samples)
-
-    def background(self, cosmology: Cosmology) -> Background:
-        samples = list(each_sample(cosmology))
-        background = as_background(np.array(list(self._background_rows(samples))))
-        self._shot = {repr(each): h for each, h in zip(samples, background.h.tolist(), strict=True) if h > 0}
-        return background
-
-    def inputs(self, cosmology: Cosmology, history: History | None) -> Iterator[dict[str, Any] | None]:
-        """CLASS's arguments for each sample, table included; None where the history is impossible."""
-        for sample, arguments in enumerate(each_sample(cosmology, len(history) if history else 1)):
-            if arguments.keys() & _ANGLES and (h := self._shot.get(repr(arguments))):
-                arguments = {name: value for name, value in arguments.items() if name not in _ANGLES} | {
-                    "h": h
-                }
-            if history is None:
-                yield arguments
-            elif np.isfinite(history.tau_reio[sample % len(history.tau_reio)]):
-                yield arguments | history.class_table(sample)
-            else:
-                yield None
-
-    def _engines(self, cosmology: Cosmology, history: History | None) -> Iterator[Any]:
-        return (self._prepared(each) if each else None for each in self.inputs(cosmology, history))
-
-    def solved(self, arguments: Mapping[str, Any]) -> Any:
-        """The classy object for one of `inputs`, or None for an impossible point."""
-        return self._computed(self._prepared(arguments))
-
-    def engine(self, cosmology: Cosmology, history: History | None, levels: list[str] | None = None) -> Any:
-        """The classy object for a batch of one, or None for an impossible point. The last one is kept."""
-        if self._last is None or self._last[0] is not cosmology or self._last[1] is not history:
-            self._last = (cosmology, history, next(self._engines(cosmology, history)))
-        self._last = (cosmology, history, self._computed(self._last[2], levels))
-        return self._last[2]
-
-    def spectra(self, cosmology: Cosmology, history: History | None) -> Spectra:
-        engines: Iterable[Any] = map(self._computed, self._engines(cosmology, history))
-        if len(list(each_sample(cosmology, len(history) if history else 1))) == 1:
-            engines = [self.engine(cosmology, history)]
-        return as_spectra(stacked([record(engine, self.needs) for engine in engines]), self.needs)
+        Args:
+            task: The kind of run.
+            inputs: CLASS's arguments for each run.
+            request: What to read from each.
+            varied: The arguments that change from run to run.
+            label: The title of a progress bar, if there is to be one.
+        """
+        work = partial(_from_cache, task) if self.cached else task
+        return self.parallel.map(work, [(arguments, request, varied) for arguments in inputs], label=label)
 
 
-def class_derived(engine: Any, name: str, ours: Collection[str] = ()) -> float:
-    """An unknown name is refused, with the nearest of `ours`."""
-    from classy_reio import CosmoSevereError
+EXACT = ExactClass()
 
-    try:
-        return engine.S8() if name == "S8" else engine.get_current_derived_parameters([name])[name]
-    except CosmoSevereError as error:
-        hint = suggest(name, {*ours, *OF_MATTER_POWER})
-        hint = hint if hint.startswith("Did") else "Check its spelling."
-        raise InputError(f"Neither eor-gp nor CLASS derives {name!r}. {hint}", name=name) from error
+
+def background_run(arguments: Mapping[str, Any], request: ClassRequest, varied: Collection[str]) -> ClassRun:
+    """The run that gives a background. It leaves out sigma8, for which CLASS would first compute P(k)."""
+    kept = {name: value for name, value in arguments.items() if name not in ("sigma8", "S8")}
+    return ClassRun(request.added_to(kept), varied)
+
+
+def full_run(arguments: Arguments, request: ClassRequest, varied: Collection[str]) -> Record:
+    """The `Task` that computes all that is requested."""
+    if arguments is None:
+        return record(None, request)
+    if not request.beyond_background:
+        return record(None, request) | {"background": _background_row(arguments, request, varied)}
+    return record(ClassRun(request.added_to(arguments), varied).engine(), request)
+
+
+def _background_row(arguments: Mapping[str, Any], request: ClassRequest, varied: Collection[str]) -> Array:
+    return background_row(background_run(arguments, request, varied).engine(THERMODYNAMICS))
+
+
+def _from_cache(task: Task, arguments: Arguments, request: ClassRequest, varied: Collection[str]) -> Record:
+    import classy_reio
+
+    inputs = sorted(by_content(arguments or {}).items())
+    key = [str(classy_reio.__version__), task.__name__, asdict(request), inputs]
+    return cached("class", key, partial(task, arguments, request, varied))

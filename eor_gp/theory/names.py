@@ -1,31 +1,49 @@
 """Cosmological parameters: from the names that a user may write to those that CLASS reads."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
+from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import FIDUCIAL
-from eor_gp.base.errors import InputError, require_within
-from eor_gp.reionization.models import Range
+from eor_gp.base.errors import InputError, nearest, require_within
+from eor_gp.base.parameters import UNBOUNDED, Interval
+from eor_gp.base.parts import Cosmology
 
-# CLASS reads one name from each group. The first is the one that the fiducial cosmology sets.
+LN_AMPLITUDE = "ln10^{10}A_s"
+# The names in a group set the same thing. The first is the one that the fiducial cosmology sets.
 _ALTERNATIVES = (
     ("h", "H0", "100*theta_s", "theta_s_100"),
     ("omega_b", "Omega_b"),
     ("omega_cdm", "Omega_cdm", "omega_m", "Omega_m"),
-    ("A_s", "ln_A_s_1e10", "sigma8", "S8"),
+    ("A_s", "ln_A_s_1e10", "sigma8", "S8", LN_AMPLITUDE, "S_8"),
     ("n_s",),
 )
-NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")
+NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")  # MontePython's names for it, in eV
 NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
+COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), *NEUTRINO_SUMS)
 
-COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), "ln10^{10}A_s", "S_8", *NEUTRINO_SUMS)
-# MontePython 3.6 rewrites these parameters too, and `class_arguments` does not.
+# MontePython 3.6 rewrites the parameters that match this too, and `class_arguments` does not.
 REWRITTEN = (
     r"Omega_L(ambda)?|exp_m_2_tau_As|f_cdi|beta|m_s_eff|log10(N_dg|fn|Gamma)|.*_(NH|IH|camb)|.*__[1-9]"
 )
+LABELS = {
+    "omega_b": r"\omega_{\rm b}",
+    "omega_cdm": r"\omega_{\rm cdm}",
+    "Omega_m": r"\Omega_{\rm m}",
+    "H0": "H_0",
+    "h": "h",
+    "n_s": r"n_{\rm s}",
+    "A_s": r"A_{\rm s}",
+    LN_AMPLITUDE: r"\ln(10^{10} A_{\rm s})",
+    "100*theta_s": r"100\,\theta_{\rm s}",
+    "sigma8": r"\sigma_8",
+    "M_tot": r"\sum m_\nu",
+    "m_ncdm": r"m_\nu",
+    "w0_fld": "w_0",
+}
 # Wide enough for any cosmology in use, and narrow enough to catch H0 given as h, or 100 omega_b as omega_b.
 _PLAUSIBLE = {
     "h": (0.2, 2.0),
@@ -36,20 +54,71 @@ _PLAUSIBLE = {
 }
 
 
-def require_plausible(values: Mapping[str, Any], parameters: Mapping[str, Range]) -> None:
-    """Refuse a number outside the domain of the model's `parameters`, or a slip in a cosmological unit."""
-    for name, value in values.items():
-        low, high = parameters[name].domain if name in parameters else _PLAUSIBLE.get(name, (-np.inf, np.inf))
-        if isinstance(value, int | float):
-            require_within(repr(name), value, low, high, name=name)
+def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Cosmological parameters as CLASS reads them, with the fiducial value of any that is missing.
+
+    Names that MontePython rewrites are rewritten as it does, so every engine arrives at the same arguments.
+
+    Args:
+        given: Numbers, text, or arrays over samples, by the run's names.
+
+    Raises:
+        InputError: If two names set the same thing, or one lacks another that it needs.
+
+    Example:
+        >>> class_arguments({"N_ncdm": 1, "deg_ncdm": 3, "M_tot": 0.06})["m_ncdm"].item()
+        0.02
+    """
+    _require_companions(given)
+    cosmology = dict(given)
+    for group in _ALTERNATIVES:
+        found = [name for name in given if name in group]
+        if len(found) > 1:
+            message = f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them."
+            raise InputError(message, name=found[1])
+        if not found:
+            cosmology[group[0]] = FIDUCIAL[group[0]]
+
+    if LN_AMPLITUDE in cosmology:
+        cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop(LN_AMPLITUDE))
+    for name in given.keys() & NEUTRINO_SUMS:
+        degeneracy = np.asarray(cosmology.get("deg_ncdm", 1.0), dtype=float)[()]
+        cosmology["m_ncdm"] = cosmology.pop(name) / degeneracy
+    if "w0wa" in cosmology:
+        cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
+    helium_table = str(cosmology.get("sBBN file"))
+    if "bbn/" in helium_table:  # classy puts its own folder in front
+        cosmology["sBBN file"] = f"/external/bbn/{PurePosixPath(helium_table).name}"
+    return _without_total_matter(cosmology)
+
+
+def _without_total_matter(cosmology: dict[str, Any]) -> dict[str, Any]:
+    """Turn omega_m, Omega_m and S_8, which count all matter, into cold dark matter and sigma8."""
+    h = hubble_parameter(cosmology)
+    if h is None and "S_8" in cosmology:
+        raise InputError("'S_8' needs h or H0. With 100*theta_s, use CLASS's 'S8'.", name="S_8")
+    if h is None or not cosmology.keys() & {"omega_m", "Omega_m", "S_8"}:
+        return cosmology
+
+    rewritten = dict(cosmology)
+    other_matter = physical_density(cosmology, "b") + massive_neutrinos(cosmology)
+    if "omega_m" in rewritten:
+        rewritten["omega_cdm"] = rewritten.pop("omega_m") - other_matter
+    if "Omega_m" in rewritten:
+        rewritten["Omega_cdm"] = rewritten.pop("Omega_m") - other_matter / h**2
+    if "S_8" in rewritten:
+        omega_m = other_matter + physical_density(rewritten, "cdm")
+        rewritten["sigma8"] = rewritten.pop("S_8") * np.sqrt(0.3 * h**2 / omega_m)
+    return rewritten
 
 
 def _require_companions(cosmology: Mapping[str, Any]) -> None:
-    """CLASS reads some parameters only beside others."""
+    """CLASS reads some parameters only beside others, and a list only as text."""
     masses = sorted(cosmology.keys() & {"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
-    if masses and not np.any(cosmology.get("N_ncdm", 0)):
+    has_massive_species = np.any(cosmology.get("N_ncdm", 0))
+    if masses and not has_massive_species:
         raise InputError(f"{masses[0]!r} needs N_ncdm, the number of massive species.", name=masses[0])
-    if np.any(cosmology.get("N_ncdm", 0)) and not masses:
+    if has_massive_species and not masses:
         raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
     for name, value in cosmology.items():
         if isinstance(value, list | tuple):
@@ -58,77 +127,75 @@ def _require_companions(cosmology: Mapping[str, Any]) -> None:
                 "text, as in '0.02, 0.04'.",
                 name=name,
             )
-    for name in sorted(cosmology.keys() & {"w0_fld", "wa_fld", "w0wa"}):
-        if not cosmology.keys() & {"Omega_Lambda", "Omega_fld"}:
-            raise InputError(f"{name!r} needs Omega_Lambda = 0, which makes dark energy a fluid.", name=name)
+    fluid = sorted(cosmology.keys() & {"w0_fld", "wa_fld", "w0wa"})
+    if fluid and not cosmology.keys() & {"Omega_Lambda", "Omega_fld"}:
+        message = f"{fluid[0]!r} needs Omega_Lambda = 0, which makes dark energy a fluid."
+        raise InputError(message, name=fluid[0])
 
 
-def hubble_parameter(cosmology: Mapping[str, Any]) -> Any:
+def hubble_parameter(cosmology: Cosmology) -> Any:
     """h, or None if CLASS has to find it."""
     return cosmology["H0"] / 100 if "H0" in cosmology else cosmology.get("h")
 
 
-def physical_density(cosmology: Mapping[str, Any], species: str) -> Any:
-    """Omega h^2, from whichever of the two was given."""
+def physical_density(cosmology: Cosmology, species: str) -> Any:
+    """Omega h^2 of a species ("b", "cdm" or "ncdm"), from whichever of omega and Omega was given."""
     if f"omega_{species}" in cosmology:
         return cosmology[f"omega_{species}"]
     return cosmology[f"Omega_{species}"] * hubble_parameter(cosmology) ** 2
 
 
-def massive_neutrinos(cosmology: Mapping[str, Any]) -> Any:
+def massive_neutrinos(cosmology: Cosmology) -> Any:
+    """Omega h^2 of all the massive species."""
     if not np.any(cosmology.get("N_ncdm", 0)):
         return 0.0
     if "m_ncdm" not in cosmology:
         return physical_density(cosmology, "ncdm")
-    masses, counts = cosmology["m_ncdm"], cosmology.get("deg_ncdm", 1.0)
-    if isinstance(masses, str):
-        return (
-            np.sum(np.array(masses.split(","), float) * np.array(str(counts).split(","), float)) / NEUTRINO_EV
-        )
-    return masses * counts / NEUTRINO_EV
+    masses = cosmology["m_ncdm"]
+    degeneracies = cosmology.get("deg_ncdm", 1.0)
+    if isinstance(masses, str):  # one for each species
+        return np.sum(_listed(masses) * _listed(degeneracies)) / NEUTRINO_EV
+    return masses * degeneracies / NEUTRINO_EV
 
 
-def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Cosmological parameters as CLASS reads them, with the fiducial value of any that is missing.
+def _listed(text: Any) -> Array:
+    return np.array(str(text).split(","), dtype=float)
 
-    Values may be arrays. Names that MontePython rewrites are rewritten as it does, so every engine
-    arrives at the same arguments.
-    """
-    _require_companions(cosmology := dict(given))
-    if "ln10^{10}A_s" in cosmology and "A_s" not in cosmology:
-        cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop("ln10^{10}A_s"))
-    for name in cosmology.keys() & NEUTRINO_SUMS:
-        cosmology["m_ncdm"] = cosmology.pop(name) / np.asarray(cosmology.get("deg_ncdm", 1.0), float)[()]
-    if "w0wa" in cosmology:
-        cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
-    if "bbn/" in (table := str(cosmology.get("sBBN file"))):  # classy puts its own folder in front
-        cosmology["sBBN file"] = f"/external/bbn/{PurePosixPath(table).name}"
 
-    for group in _ALTERNATIVES:
-        found = [
-            name
-            for name in cosmology
-            if name in group or (group[0] == "A_s" and name in ("S_8", "ln10^{10}A_s"))
-        ]
-        if len(found) > 1:
-            raise InputError(
-                f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them.", name=found[1]
-            )
-        if not found:
-            cosmology[group[0]] = FIDUCIAL[group[0]]
+def derivable(cosmology: Cosmology) -> set[str]:
+    """The names that `cosmological_value` can give."""
+    return {*cosmology, LN_AMPLITUDE} if "A_s" in cosmology else set(cosmology)
 
-    h = hubble_parameter(cosmology)
-    if h is None:
-        if "S_8" in cosmology:
-            raise InputError("'S_8' needs h or H0. With 100*theta_s, use CLASS's 'S8'.", name="S_8")
-        return cosmology
-    if cosmology.keys() & {"omega_m", "Omega_m", "S_8"}:
-        others = physical_density(cosmology, "b") + massive_neutrinos(cosmology)
-        if "omega_m" in cosmology:
-            cosmology["omega_cdm"] = cosmology.pop("omega_m") - others
-        elif "Omega_m" in cosmology:
-            cosmology["Omega_cdm"] = cosmology.pop("Omega_m") - others / h**2
-        if "S_8" in cosmology:
-            matter = others + physical_density(cosmology, "cdm")
-            cosmology["sigma8"] = cosmology.pop("S_8") * np.sqrt(0.3 * h**2 / matter)
-    return cosmology
+
+def cosmological_value(cosmology: Cosmology, name: str) -> Array:
+    """One of CLASS's arguments as a derived parameter: (samples,), or (1,) if it is fixed."""
+    if name == LN_AMPLITUDE:
+        return np.log(1e10 * np.atleast_1d(cosmology["A_s"]))
+    value = cosmology[name]
+    return value if isinstance(value, np.ndarray) else np.array([as_number(name, value)])
+
+
+def as_number(name: str, value: Any) -> float:
+    """`value`, which may be text, as a number. Anything else is refused under the parameter's `name`."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number, not {value!r}.", name=name) from None
+
+
+def require_plausible(values: Mapping[str, Any], domains: Mapping[str, Interval]) -> None:
+    """Refuse a number that lies outside its domain, or that looks like a slip in a cosmological unit."""
+    for name, value in values.items():
+        if isinstance(value, int | float):
+            domain = domains.get(name, UNBOUNDED)
+            low, high = _PLAUSIBLE.get(name, UNBOUNDED) if domain == UNBOUNDED else domain
+            require_within(repr(name), value, low, high, name=name)
+
+
+def unread_name_error(name: str, ours: Collection[str]) -> InputError:
+    """The error for a name that CLASS did not read. It suggests the nearest of `ours` and of CLASS's."""
+    known = {*COSMOLOGICAL, *ours} - {name}
+    # Of omega_b and Omega_b, the later is suggested: let it be the one that starts as was typed.
+    ordered = sorted(known, key=lambda other: other[0] == name[0])
+    hint = nearest(name, ordered) or "Check its spelling, and that its output is asked for."
+    return InputError(f"Neither eor-gp nor CLASS reads {name!r}. {hint}", name=name)

@@ -1,76 +1,56 @@
-"""What a run needs from the theory, and what only CLASS (or a stand-in for it) can give."""
+"""What only CLASS, or a stand-in for it, can give."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Protocol, Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from eor_gp.base.arrays import Array, Mask
-from eor_gp.base.cosmology import Background
-from eor_gp.reionization.history import History
+from eor_gp.base.errors import InputError
 
 from .power import MatterPower
 
-# CLASS's arguments. One that varies is an array over samples; the others are numbers or text.
-Cosmology = Mapping[str, Any]
-SURROGATE = "surrogate"  # the setting by which MontePython or Cobaya asks for the stand-in for CLASS
 
+class AngularSpectra(dict[str, Array]):
+    """C_l by name. Asking for one that was not computed says how to get it."""
 
-@dataclass(frozen=True, kw_only=True)
-class Needs:
-    """Needs combine with `|`, to the larger of each."""
-
-    sources: bool = False  # a model with galaxies
-    history: bool = False
-    l_max: int = 0  # lensed CMB spectra
-    all_cl: bool = False  # bb and tp among them
-    k_max: float = 0.0  # the linear matter power to this k in 1/Mpc,
-    z_max: float = 0.0  # and to this redshift
-    derived: frozenset[str] = frozenset()
-    bubbles: bool = False  # the emulator at z = 7,
-    emulator: str = ""  # from these weights instead of the shipped ones
-    patchy_z: frozenset[float] = frozenset()  # the emulator at these redshifts, at the history's Q
-
-    def __or__(self, other: Self) -> Self:
-        pairs = {
-            field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
-        }
-        return type(self)(
-            **{name: a | b if isinstance(a, frozenset) else max(a, b) for name, (a, b) in pairs.items()}
-        )
-
-    @property
-    def cl_names(self) -> tuple[str, ...]:
-        return ("tt", "te", "ee", "pp", *(("bb", "tp") if self.all_cl else ())) if self.l_max else ()
-
-    @property
-    def evolution(self) -> bool:
-        """Whether anything that is needed depends on the history or its sources."""
-        return bool(self.history or self.sources or self.l_max)
-
-    @property
-    def spectra(self) -> bool:
-        """Whether anything is needed from CLASS beyond its background."""
-        return bool(self.l_max or self.k_max or self.derived)
+    def __missing__(self, name: str) -> Array:
+        if name in ("bb", "tp"):
+            raise InputError(
+                f"The spectrum {name!r} was not computed. Declare Needs(l_max=..., all_cl=True)."
+            )
+        if self:
+            raise InputError(f"There is no spectrum {name!r}. Choose from: {', '.join(self)}.")
+        raise InputError(f"The spectrum {name!r} was not computed. Declare Needs(l_max=...).")
 
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
-    """Arrays have a leading sample axis, and are NaN where CLASS failed."""
+    """CLASS's results for a batch. Arrays have a leading sample axis, and are NaN where CLASS failed.
 
-    cl: Mapping[str, Array]  # lensed, from l = 0: tt, te, ee (and bb) in muK^2, pp (and tp in muK)
+    Attributes:
+        cl: The lensed C_l, each (samples, l_max + 1) from l = 0: tt, te, ee and bb in muK^2, tp in muK,
+            and pp of the lensing potential.
+        derived: The derived parameters that were asked of CLASS, each (samples,).
+        matter: The linear matter power, if it was asked for. `power` is the way to read it.
+    """
+
+    cl: AngularSpectra
     derived: Mapping[str, Array]
-    power: MatterPower | None = None
+    matter: MatterPower | None = None
+
+    @property
+    def power(self) -> MatterPower:
+        """The linear power of baryons and cold dark matter."""
+        if self.matter is None:
+            raise InputError("The matter power was not computed. Declare Needs(k_max=..., z_max=...).")
+        return self.matter
 
     def finite(self) -> Mask:
-        results = [*self.derived.values()]
-        results += [self.cl["tt"]] if self.cl else []
-        results += [self.power.table] if self.power else []
-        return np.all([np.isfinite(result.reshape(len(result), -1)[:, -1]) for result in results], axis=0)
-
-
-class Solver(Protocol):
-    def background(self, cosmology: Cosmology) -> Background: ...
-
-    def spectra(self, cosmology: Cosmology, history: History | None) -> Spectra: ...
+        """Which samples CLASS could compute: (samples,). A failure spoils a whole row, so one entry tells."""
+        entries = list(self.derived.values())
+        if self.cl:
+            entries.append(self.cl["tt"][:, -1])
+        if self.matter:
+            entries.append(self.matter.table[:, -1, -1])
+        return np.all([np.isfinite(entry) for entry in entries], axis=0)

@@ -9,8 +9,9 @@ from cobaya.yaml import yaml_load_file
 
 import eor_gp
 from eor_gp import Posterior, Theory
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.fit import fit
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 
 THEORY = "eor_gp.adapters.cobaya.eor_class"
 PHOTONS = {"prior": {"min": 24, "max": 26}, "ref": 25.1, "proposal": 0.03}
@@ -27,9 +28,12 @@ def test_the_example_samples_the_posterior_of_the_built_in_engine():
     info = yaml_load_file(str(Path(__file__).parents[2] / "docs/cobaya.yaml"))
     info["sampler"]["mcmc"]["seed"] = 1
     samples = cobaya_run(info, no_mpi=True)[1].products()["sample"]
-    varied = (Parameter("log10_fesc_xi", 25.1, 23.5, 27.5, 0.1), Parameter("C_HII", 5, 1, 10, 2))
+    varied = {
+        "log10_fesc_xi": Parameter(25.1, lower=23.5, upper=27.5, step=0.1),
+        "C_HII": Parameter(5, lower=1, upper=10, step=2),
+    }
     likelihoods = {"eor_qhii": {}, "eor_tau": {"dataset": "planck18"}}
-    expected = fit(Posterior(Run((*varied, Parameter("tau_reio", role="derived")), {}, likelihoods))).samples
+    expected = fit(Posterior(Run({**varied, "tau_reio": Parameter(role="derived")}, {}, likelihoods))).samples
     for name in ("log10_fesc_xi", "tau_reio"):
         mean = np.average(samples[name], weights=samples["weight"])
         assert mean == pytest.approx(expected[name].mean(), abs=0.3 * expected[name].std())

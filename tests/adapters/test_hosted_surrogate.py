@@ -12,7 +12,7 @@ import pytest
 import eor_gp
 from eor_gp import Posterior, Theory
 from eor_gp.inference.param_file.reader import SHIPPED, format_param
-from eor_gp.theory.surrogate.runs import ParallelClass
+from eor_gp.theory.exact import ExactClass
 
 from support.hosts import (
     MONTEPYTHON,
@@ -43,7 +43,7 @@ def test_joint_run_has_the_same_likelihood_under_every_engine(setup):
     run = eor_gp.read_param("joint").with_options("eor_planck_mock", l_max=50)
     (setup / "joint.param").write_text(format_param(run, "joint"))
     posterior = Posterior(run)
-    posterior.theory.solver = ParallelClass(posterior.theory.needs)
+    posterior = posterior.with_solver(ExactClass(cached=True))
     points, named = random_points(posterior, 1)
     ours = {name: value.item() for name, value in posterior.evaluate(points, ("tau_reio", "sigma8")).items()}
     assert ours["eor_ska"] < -1 and ours["eor_planck_mock"] < -0.01
@@ -57,7 +57,7 @@ def test_joint_run_has_the_same_likelihood_under_every_engine(setup):
 @pytest.mark.parametrize("column", "ab")
 def test_table_2_holds_a_uv_curve_that_fits_its_data_and_has_the_papers_tau(column):
     run = eor_gp.read_param(f"gp_table2_{column}")
-    kept = tuple(p for p in run.parameters if p.role == "cosmo")
+    kept = {name: p for name, p in run.parameters.items() if p.role == "cosmo"}
     posterior = Posterior(
         replace(run, parameters=kept, likelihoods={"eor_uv": {"dataset": f"uv17_{column}"}})
     )

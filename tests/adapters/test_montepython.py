@@ -34,7 +34,7 @@ from eor_gp.likelihoods.base import Likelihood, Nuisance
 class Offset(Likelihood):
     name = "eor_offset"
     needs = Needs(history=True)
-    nuisance = {"offset": Nuisance(0.0, 0.002)}
+    nuisance = {"offset": Nuisance(0.0, sd=0.002)}
 
     def loglike(self, prediction, nuisance):
         pull = (prediction.history.tau_reio + nuisance["offset"] - 0.09) / 0.01

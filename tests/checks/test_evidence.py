@@ -16,7 +16,7 @@ from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 def test_gp_evidence_matches_its_closed_form(tmp_path):
     """28 dimensions, with the amplitude's funnel, and a cut that removes half of the slopes' prior."""
     run = gp_run(symmetric_uv(tmp_path), uv_z1=9.0, gp_log10_length=0.5)
-    result = sampled(run.with_parameter("uv_b", start=0.25, upper=0.3, step=0.05))
+    result = sampled(run.with_parameter("uv_b", default=0.25, upper=0.3, step=0.05))
     exact, found = gp_evidence(result.posterior, 13), evidence(result)
     assert found.ln_z == pytest.approx(exact, abs=0.1)
     assert found.bridge == pytest.approx(exact, abs=0.1)

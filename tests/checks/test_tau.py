@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from eor_gp import Posterior
 from eor_gp.checks.profile import Profile, profile
 from eor_gp.checks.tau import TauPrior, TauSamples, cmb_sources, tensions
 from eor_gp.checks.uv_prior import uv_prior
@@ -58,6 +59,9 @@ def test_tension_of_two_gaussians(cmb, sigma):
 
 
 def test_every_way_of_giving_a_cmb_tau_is_seen():
-    run = depth_run(eor_qhii={}, eor_planck_mock={}, eor_prior={"gaussian": {"tau_reio": [0.05, 0.01]}})
-    assert cmb_sources(run) == ["eor_planck_mock", "eor_prior.gaussian"]
-    assert cmb_sources(tanh_run(tau="planck18")) == ["eor_tau"] and not cmb_sources(tanh_run())
+    run = depth_run(
+        eor_qhii={}, eor_planck_mock={"l_max": 20}, eor_prior={"gaussian": {"tau_reio": [0.05, 0.01]}}
+    )
+    assert cmb_sources(Posterior(run)) == ["eor_planck_mock", "eor_prior.gaussian"]
+    assert cmb_sources(Posterior(tanh_run(tau="planck18"))) == ["eor_tau"]
+    assert not cmb_sources(Posterior(tanh_run()))

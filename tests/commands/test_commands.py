@@ -68,7 +68,8 @@ def test_the_shipped_reconstruction_is_the_default_one():
     shipped, default = eor_gp.read_param("reconstruction"), reconstruction_run(Choices())
     assert (shipped.settings, shipped.likelihoods) == (default.settings, default.likelihoods)
     bounds = [
-        [(p.name, p.lower, p.upper, bool(p.step)) for p in run.parameters] for run in (shipped, default)
+        [(name, p.lower, p.upper, bool(p.step)) for name, p in run.parameters.items()]
+        for run in (shipped, default)
     ]
     assert bounds[0] == bounds[1]
 

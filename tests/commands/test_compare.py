@@ -16,6 +16,7 @@ from eor_gp.reionization.models import MODELS
 from eor_gp.reports.checks import format_comparison, format_photon_budget
 
 from support.finished import modern_fit, short_chains  # noqa: F401
+from support.runs import starting_at
 
 PAPER = {"model": "nodes", "uv": "uv17_a", "qhii": "qhii_paper", "tau": None, "workers": 1}
 
@@ -123,5 +124,5 @@ def test_fainter_galaxies_lower_the_photons_needed(tmp_path, quick_nodes):
 def test_emissivity_is_uv_density_times_photons_per_erg(tmp_path):
     (tmp_path / "ndot.csv").write_text("z,log10_ndot,err\n6,51.0,0.1\n")
     run = model_run("nodes", {"eor_emissivity": {"dataset": str(tmp_path / "ndot.csv")}, "eor_prior": {}}, {})
-    posterior = Posterior(run.starting_at({"log10_rho_2": 26.0, "log10_fesc_xi": 25.3}))
+    posterior = starting_at(Posterior(run, {"log10_rho_2": 26.0, "log10_fesc_xi": 25.3}))
     assert posterior.evaluate(posterior.box.start)["eor_emissivity"] == pytest.approx(-4.5, abs=1e-3)

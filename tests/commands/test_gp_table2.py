@@ -11,7 +11,8 @@ def reduced(name):
     """A column with only its history free, and few multipoles and cells."""
     run, free = eor_gp.read_param(name), ("log10_fesc_xi", "tau_reio")
     run = replace(
-        run, parameters=tuple(p if p.name in free else replace(p, step=0.0) for p in run.parameters)
+        run,
+        parameters={name: p if name in free else replace(p, step=0.0) for name, p in run.parameters.items()},
     )
     run = run.with_options("eor_planck_mock", l_max=30)
     return run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1) if "eor_ska" in run.likelihoods else run

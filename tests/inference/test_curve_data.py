@@ -6,6 +6,7 @@ import pytest
 import eor_gp
 from eor_gp import Posterior
 from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.base.parallel import SERIAL
 from eor_gp.inference.sampling import curve_data
 from eor_gp.inference.sampling.conditioning import Conditioned
 from eor_gp.inference.surrogate.training import stepped_surrogate
@@ -15,10 +16,10 @@ from eor_gp.inference.surrogate.training import stepped_surrogate
 def posterior():
     """joint.param at a fixed cosmology, without the CMB and the forest."""
     run, dropped = eor_gp.read_param("joint"), {*FIDUCIAL, "H0", "ln10^{10}A_s"}
-    parameters = tuple(p for p in run.parameters if p.name not in dropped and not p.is_derived)
+    parameters = {name: p for name, p in run.parameters.items() if name not in dropped and not p.is_derived}
     likelihoods = {name: run.likelihoods[name] for name in ("eor_ska", "eor_uv", "eor_prior")}
     posterior = Posterior(replace(run, parameters=parameters, likelihoods=likelihoods))
-    stepped_surrogate(posterior, posterior.box.start, None)
+    posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
     return posterior
 
 

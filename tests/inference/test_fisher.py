@@ -3,17 +3,20 @@ import pytest
 
 import eor_gp
 from eor_gp import InputError, Posterior
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.fisher import fisher_forecast, mocked_posterior
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
+
+from support.runs import starting_at
 
 
 def test_errors_are_those_of_the_textbook_sum_over_derivatives(tmp_path):
-    parameters = (
-        Parameter("omega_cdm", 0.12, step=0.002),
-        Parameter("z_reio", 7.7, step=0.03),
-        Parameter("beta0_HI", 1.0, step=0.02, role="nuisance"),
-        Parameter("tau_reio", role="derived"),
-    )
+    parameters = {
+        "omega_cdm": Parameter(0.12, step=0.002),
+        "z_reio": Parameter(7.7, step=0.03),
+        "beta0_HI": Parameter(1.0, step=0.02, role="nuisance"),
+        "tau_reio": Parameter(role="derived"),
+    }
     run = Run(parameters, {}, {"eor_ska": {"signal": "linear"}, "eor_lya": {}, "eor_prior": {}})
     result = eor_gp.fisher(run, tmp_path)
 
@@ -39,21 +42,21 @@ def test_errors_are_those_of_the_textbook_sum_over_derivatives(tmp_path):
 
 @pytest.mark.parametrize("step", [1e-6, 0.007, 1.0])
 def test_result_does_not_depend_on_the_steps_and_flat_priors_count(step):
-    parameters = (
-        Parameter("tau_reio", 0.06, step=step),
-        Parameter("reionization_width", 1.0, 0.4, 1.6, step),
-    )
+    parameters = {
+        "tau_reio": Parameter(0.06, step=step),
+        "reionization_width": Parameter(1.0, lower=0.4, upper=1.6, step=step),
+    }
     sd = fisher_forecast(Run(parameters, {}, {"eor_tau": {}})).sd
     assert [*sd.values()] == pytest.approx([0.007, 1.2 / np.sqrt(12)], rel=1e-3)
 
 
 def test_parameter_that_nothing_constrains_is_named():
-    parameters = (Parameter("tau_reio", 0.06, step=0.01), Parameter("n_s", 0.96, step=0.01))
+    parameters = {"tau_reio": Parameter(0.06, step=0.01), "n_s": Parameter(0.96, step=0.01)}
     with pytest.raises(InputError, match="Nothing constrains 'n_s'"):
         fisher_forecast(Run(parameters, {}, {"eor_tau": {}}))
 
 
 def test_the_z7_forecast_follows_its_starting_values():
-    moved = eor_gp.read_param("z7").starting_at({"zeta": 11.0, "h": 0.72})
+    moved = starting_at(eor_gp.read_param("z7"), {"zeta": 11.0, "h": 0.72})
     posterior = mocked_posterior(moved)
     assert posterior(posterior.box.start)[0] == pytest.approx(0, abs=1e-9)

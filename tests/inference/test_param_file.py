@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eor_gp import InputError, Posterior, read_param
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.param_file.reader import format_param
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 
 from support.hosts import MONTEPYTHON, needs_montepython
 
@@ -51,7 +52,7 @@ def test_the_styles_of_real_files_give_the_same_run(tmp_path, restyle):
 
 def test_a_scale_multiplies_and_minus_one_point_zero_is_a_bound(tmp_path):
     run = read(tmp_path, CLEAN + "data.parameters['Omega_k'] = [0, -1.0, -1, 0.5, 0.01, 'cosmo']")
-    assert run.parameters[-1] == Parameter("Omega_k", 0, -0.01, math.inf, 0.005)
+    assert run.parameters["Omega_k"] == Parameter(0, lower=-0.01, upper=math.inf, step=0.005)
 
 
 @pytest.mark.parametrize(
@@ -178,8 +179,8 @@ NUMBERS = st.floats(-1e6, 1e6)
 
 @given(st.text(min_size=1), st.text(), NUMBERS, st.floats(1e-12, 1e3), st.dictionaries(st.text(), NUMBERS))
 def test_what_is_written_is_read_back(tmp_path_factory, name, text, start, step, fiducial):
-    parameter = Parameter(name, start, start - 1, math.inf, step)
-    run = Run((parameter,), {"setting": text}, {"eor_saras": {"fiducial": fiducial, "band": [1.5, 2]}})
+    parameter = {name: Parameter(start, lower=start - 1, upper=math.inf, step=step)}
+    run = Run(parameter, {"setting": text}, {"eor_saras": {"fiducial": fiducial, "band": [1.5, 2]}})
     assert read(tmp_path_factory.mktemp("param"), format_param(run, "A\nheading")) == run
 
 

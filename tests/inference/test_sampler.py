@@ -126,7 +126,7 @@ def test_the_gp_posterior_is_that_of_its_marginal_likelihood(tmp_path):
     np.savetxt(tmp_path / "uv.txt", np.column_stack([z, values, 0.05 + 0 * z]), header="z log10_rho err")
     run = uv_curve_run({"dataset": str(tmp_path / "uv.txt")})
     for name, value in {"uv_a": 0.15, "uv_b": 0.6, "uv_z1": 9.0}.items():
-        run = run.with_parameter(name, start=value, step=0)
+        run = run.with_parameter(name, default=value, step=0)
     result = fit(Posterior(run), Sampling(ess=4000))
 
     residuals = values - plain_model.mean_curve(z, 26, 0.15, 0.6, 9.0)

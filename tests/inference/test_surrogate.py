@@ -9,7 +9,8 @@ import pytest
 import eor_gp
 from eor_gp import Needs, Posterior, Theory
 from eor_gp.base import cache
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.base.parameters import Parameter
+from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate import checked_fit as checking
 from eor_gp.reports.summary import format_summary
@@ -18,16 +19,16 @@ from eor_gp.theory.surrogate.surrogate import Surrogate, _Part
 
 # These two need only CLASS's thermodynamics, which is quick. The second is far from linear.
 ANGLE = Run(
-    (
-        Parameter("H0", 75.0, 55, 90, 0.5),
-        Parameter("w0_fld", -1.0, -1.5, -0.7, 0.05),
-        Parameter("100*theta_s", role="derived"),
-    ),
+    {
+        "H0": Parameter(75.0, lower=55, upper=90, step=0.5),
+        "w0_fld": Parameter(-1.0, lower=-1.5, upper=-0.7, step=0.05),
+        "100*theta_s": Parameter(role="derived"),
+    },
     {"Omega_Lambda": 0},
     {"eor_prior": {"gaussian": {"100*theta_s": [1.0418, 0.0003]}}},
 )
 HORIZON = Run(
-    (Parameter("omega_cdm", 0.12, 0.03, 0.4, 0.005), Parameter("rs_d", role="derived")),
+    {"omega_cdm": Parameter(0.12, lower=0.03, upper=0.4, step=0.005), "rs_d": Parameter(role="derived")},
     {},
     {"eor_prior": {"gaussian": {"rs_d": [147.0, 10.0]}}},
 )
@@ -45,6 +46,7 @@ def test_a_point_outside_the_region_is_learnt_and_never_extrapolated(class_runs)
     needs = Needs(l_max=150)
     theory, exact = (Theory({"reio_model": "nodes"}, ["log10_fesc_xi", "omega_b"], needs) for _ in range(2))
     surrogate = Surrogate(theory, np.array([25.1, 0.02237]))
+    theory = theory.with_solver(surrogate)
     surrogate.focus(np.array([[25.1, 0.0222], [25.1, 0.0225]]))
     late = np.array([[24.35, 0.0227]])
     surrogate.extrapolates = True

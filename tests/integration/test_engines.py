@@ -46,12 +46,13 @@ def test_montepython_agrees(tmp_path, name):
 def test_ln_L_is_finite_or_a_clean_rejection_over_the_prior_and_at_its_corners(name):
     run = read_param(name)
     posterior = Posterior(run.with_options("eor_emissivity") if name == "reconstruction" else run)
-    values = posterior(points := over_the_prior(posterior))
-    assert np.all(np.isfinite(values) | (values == -np.inf)) and np.mean(np.isfinite(values)) > 0.5
+    points = over_the_prior(posterior)
+    values = posterior(points, impossible=np.nan)
+    assert np.mean(np.isfinite(values)) > 0.5
     derived = posterior.evaluate(points[np.isfinite(values)][:12_000], posterior.run.derived)
     assert all(np.isfinite(column).all() for column in derived.values())
     if "tau_reio" in derived:
-        assert posterior.rejected == 0
+        assert not np.isnan(values).any()
         assert derived["tau_reio"].min() > 0 and derived["tau_reio"].max() < 0.4
 
 

@@ -21,9 +21,10 @@ from eor_gp.base.parallel import (
     open_parallel,
     process_count,
 )
+from eor_gp.base.parameters import Parameter
 from eor_gp.base.storage import read_arrays, write_arrays
 from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.box import Box
 from eor_gp.inference.sampling.mixture import Mixture
 from eor_gp.inference.sampling.sampler import sample
@@ -132,9 +133,11 @@ def test_walkers_move_alike_in_any_process(model):
         posterior = Posterior(model_run("gp", {"eor_uv": {}, "eor_qhii": {}}, {}))
     else:
         posterior = Posterior(
-            Run((Parameter("z_reio", 7.7, 7, 8, 0.1),), {}, {"eor_planck_mock": {"l_max": 20}})
+            Run(
+                {"z_reio": Parameter(7.7, lower=7, upper=8, step=0.1)}, {}, {"eor_planck_mock": {"l_max": 20}}
+            )
         )
-        stepped_surrogate(posterior, posterior.box.start, None)
+        posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
     points = posterior.box.draw(600, np.random.default_rng(0))
     start = posterior.box.free(points[np.isfinite(posterior(points))])
     leg, moved = Leg(Mixture.fit(start, np.zeros(start.shape[1], bool)), 0.3, 4, 2), []
@@ -197,9 +200,9 @@ def test_memory_does_not_grow_over_failed_points():
 def test_the_forecasts_are_finite_or_reject_over_their_prior():
     """`benchmarks/faults.py priors` does this at full size, and with the patchy signal."""
     run, free = eor_gp.read_param("gp_table2_a"), ("omega_cdm", "log10_fesc_xi", "C_HII", "sigma_nl")
-    kept = (p if p.name in free else replace(p, step=0.0) for p in run.parameters)
-    run = replace(run, parameters=tuple(kept)).with_options("eor_planck_mock", l_max=30)
+    kept = {name: p if name in free else replace(p, step=0.0) for name, p in run.parameters.items()}
+    run = replace(run, parameters=kept).with_options("eor_planck_mock", l_max=30)
     posterior = Posterior(run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1))
-    stepped_surrogate(posterior, posterior.box.start, None)
+    posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
     each = np.array([*posterior.evaluate(over_the_prior(posterior)).values()])
     assert not np.any(each > 1e-6) and np.isfinite(each).all(axis=0).sum() > 1000

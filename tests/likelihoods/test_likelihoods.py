@@ -6,9 +6,10 @@ from scipy.stats import chi2
 
 import eor_gp
 from eor_gp import InputError, Posterior, Theory
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.fit import fit
 from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.likelihoods.qhii import IonizedFraction
 from eor_gp.likelihoods.saras import GlobalSignal
@@ -96,7 +97,7 @@ def test_saras_has_the_radiometer_noise_and_the_signal_of_neutral_gas():
 
 def test_the_foreground_is_marginalised_as_by_least_squares():
     saras, truth, other = GlobalSignal(), Theory({"z_reio": 7.5}).predict(), Theory({"z_reio": 8.0}).predict()
-    saras.simulate(truth, {}, np.random.default_rng(0))
+    saras = saras.mocked(truth, {}, np.random.default_rng(0))
     x = np.log(saras.nu / 150)
     shapes = np.vander(x, 5) * (np.exp(-2.6 * x) / saras.sigma)[:, None]
     for prediction in (truth, other):
@@ -154,4 +155,4 @@ def test_written_mocks_are_fitted_as_the_mocks_were(tmp_path, noise):
 )
 def test_wrong_saras_options_are_refused(options, words):
     with pytest.raises(InputError, match=words):
-        Posterior(Run((Parameter("z_reio", 7, step=1),), {}, {"eor_saras": options}))
+        Posterior(Run({"z_reio": Parameter(7, step=1)}, {}, {"eor_saras": options}))

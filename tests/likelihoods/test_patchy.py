@@ -7,17 +7,19 @@ from hypothesis import strategies as st
 
 from eor_gp import InputError, Needs, Posterior, Theory
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.base.parameters import Parameter
+from eor_gp.inference.run import Run
 from eor_gp.likelihoods.registry import build_likelihood
 from eor_gp.likelihoods.ska.likelihood import PowerSpectrum
 from eor_gp.likelihoods.ska.patchy import PatchySignal, grid_response
 from eor_gp.reionization.emulator.emulator import load_emulator
 from eor_gp.reionization.emulator_tables import load_mock
-from eor_gp.theory.surrogate.runs import ParallelClass
+from eor_gp.theory.bubbles import EvolvingBubbles
+from eor_gp.theory.exact import ExactClass
 
 from support.forecasts import chi2, mocked, nuisance, predict
 
-NEEDS = Needs(history=True, k_max=1.0, z_max=12.0, patchy_z=frozenset({7.0}))
+NEEDS = Needs(history=True, k_max=1.0, z_max=12.0, observables=(EvolvingBubbles(z=(7.0,)),))
 PAPER = {"omega_b": 0.0482 * 0.678**2, "omega_cdm": 0.2598 * 0.678**2, "A_s": 2.1365e-9, "n_s": 0.961}
 SEVEN = np.array([7.0])
 
@@ -76,7 +78,7 @@ def test_the_angular_terms_are_the_cross_and_matter_spectra(boxed):
 
 @given(st.floats(0.005, 0.02))
 def test_bias_and_scatter_are_constant_below_the_box(boxed, k):
-    model = boxed.patches([7.0])
+    model = boxed.of(EvolvingBubbles(z=(7.0,)))
     bias = (model.cross / model.matter)[0, 0, 0]
     linear = np.exp(boxed.spectra.power.ln_power(np.log([[[k]]]), SEVEN)).item()
     scatter = (model.auto - bias**2 * model.matter)[0, 0, 0] / 0.678**3
@@ -109,7 +111,7 @@ def test_chi2_responds_to_the_halo_mass_and_has_converged_in_each_grid(central):
 def test_a_batch_is_its_samples_and_one_outside_the_emulator_is_rejected(central):
     ska = mocked(PowerSpectrum(), central)
     theory = Theory({"reio_model": "gp"}, ["n_s", "log10_Mmin"], NEEDS | ska.needs)
-    theory.solver = ParallelClass(theory.needs)
+    theory = theory.with_solver(ExactClass(cached=True))
     points = [[0.9659, 9.0], [0.9659, 9.5], [1.02, 9.0]]
     batch = theory.predict(points)
     singly = [ska.loglike(theory.predict(point), nuisance(ska)).item() for point in points]
@@ -119,10 +121,10 @@ def test_a_batch_is_its_samples_and_one_outside_the_emulator_is_rejected(central
 
 def test_bounds_that_the_emulator_would_cut_are_refused_unless_the_cmb_holds_them():
     with pytest.raises(InputError, match="'H0' must lie between 60 and 80, not 50"):
-        Posterior(Run((Parameter("H0", 67.8, 50, 100, 0.5),), {}, {"eor_ska": {}}))
+        Posterior(Run({"H0": Parameter(67.8, lower=50, upper=100, step=0.5)}, {}, {"eor_ska": {}}))
     cmb = NEEDS | Needs(l_max=100)
-    assert Theory({}, ["H0"], cmb).parameters["H0"].domain == (-np.inf, np.inf)
-    assert Theory({"Omega_Lambda": 0}, ["H0", "w0_fld"], cmb).parameters["H0"].domain == (60, 80)
+    assert Theory({}, ["H0"], cmb).declared.domains["H0"] == (-np.inf, np.inf)
+    assert Theory({"Omega_Lambda": 0}, ["H0", "w0_fld"], cmb).declared.domains["H0"] == (60, 80)
 
 
 @pytest.mark.parametrize(

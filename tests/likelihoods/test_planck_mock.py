@@ -55,15 +55,15 @@ def test_chi2_is_that_of_fake_planck_realistic(tmp_path):
 
 
 def test_noisy_mocks_have_the_moments_of_a_wishart_matrix(central, noise_file):
-    planck = PlanckMock(l_max=L_MAX, noise_file=noise_file)
-    tt, ee, te, dd = truth = mocked(planck, central).observed.copy()
+    planck = mocked(PlanckMock(l_max=L_MAX, noise_file=noise_file), central)
+    tt, ee, te, dd = truth = planck.observed
     assert chi2(planck, central) == pytest.approx(0, abs=1e-9)
     draws = np.array([mocked(planck, central, seed).observed for seed in range(300)])
     modes = 0.57 * (2 * planck.ell + 1)
     pulls = (draws - truth) / np.sqrt([2 * tt**2, 2 * ee**2, te**2 + tt * ee, 2 * dd**2] / modes)
     assert pulls.mean(axis=(0, 2)) == pytest.approx(np.zeros(4), abs=0.015)
     assert pulls.std(axis=(0, 2)) == pytest.approx(np.ones(4), abs=0.015)
-    assert chi2(planck, central) == pytest.approx(planck.source.points, rel=0.2)
+    assert chi2(mocked(planck, central, 299), central) == pytest.approx(planck.source.points, rel=0.2)
 
 
 def test_mock_survives_its_file_in_any_order_of_columns(central, noise_file, tmp_path):

@@ -12,15 +12,19 @@ from scipy.stats import multivariate_normal
 import eor_gp
 from eor_gp import Class, CosmoComputationError, InputError, Needs, Posterior, Theory, read_param
 from eor_gp.base import formats
+from eor_gp.base.parameters import Parameter
 from eor_gp.base.storage import read_arrays, write_arrays
 from eor_gp.inference.fit import fit
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.likelihoods.ska.instrument import Instrument
 from eor_gp.likelihoods.z7.errors import ska_errors
 from eor_gp.likelihoods.z7.likelihood import BoxSpectra
 from eor_gp.reionization.emulator.emulator import load_emulator
 from eor_gp.reionization.emulator_tables import FOLDER, load_mock
+from eor_gp.theory.bubbles import Bubbles
+
+from support.runs import starting_at
 
 PAPER = {"Omega_m": 0.308, "Omega_b": 0.0482, "h": 0.678, "sigma8": 0.829, "n_s": 0.961}
 SPECTRA = ("delta2_21", "delta2_cross", "delta2_matter")
@@ -36,11 +40,11 @@ def vector(spectra, names=SPECTRA):
 
 
 def without(run, *names):
-    return replace(run, parameters=tuple(p for p in run.parameters if p.name not in names))
+    return replace(run, parameters={name: p for name, p in run.parameters.items() if name not in names})
 
 
-def adding(run, *parameters):
-    return replace(run, parameters=(*parameters, *run.parameters))
+def adding(run, parameters):
+    return replace(run, parameters={**parameters, **run.parameters})
 
 
 def test_the_papers_settings_give_its_equation_9():
@@ -57,11 +61,11 @@ def test_the_papers_settings_give_its_equation_9():
 
 
 def test_the_default_is_a_gaussian_around_the_simulations_whatever_the_start():
-    run = read_param("z7").starting_at({"h": 0.75, "zeta": 30.0})
+    run = starting_at(read_param("z7"), {"h": 0.75, "zeta": 30.0})
     found = Posterior(replace(run, likelihoods={"eor_z7": {}}))
     assert found.mocks["eor_z7"] == PAPER | {"zeta": 15.0, "log10_Mmin": 9.0}
     gaussian = multivariate_normal(vector(load_mock().mean), found.likelihoods["eor_z7"].covariance_matrix)
-    expected = gaussian.logpdf(vector(found.predict(OTHER)[0].bubbles)) - gaussian.logpdf(gaussian.mean)
+    expected = gaussian.logpdf(vector(found.predict(OTHER)[0].of(Bubbles()))) - gaussian.logpdf(gaussian.mean)
     assert found(OTHER) == pytest.approx(expected, rel=1e-6)
 
 
@@ -111,7 +115,9 @@ def test_any_names_for_the_cosmology_reach_the_emulator(Omega_m, H0, zeta, log10
     prediction = Theory(cosmology | sources | {"w0_fld": w0, "Omega_Lambda": 0}).predict()
     expected = load_emulator()(Omega_m=Omega_m, Omega_b=0.05, h=h, sigma8=0.8, n_s=0.95, w0=w0, **sources)
     assert prediction.derived("Q_HI")[0] == pytest.approx(expected.Q_HI, abs=1e-9)
-    np.testing.assert_allclose(prediction.bubbles.delta2_21[0], expected.delta2_21, rtol=1e-6, atol=1e-9)
+    np.testing.assert_allclose(
+        prediction.of(Bubbles()).delta2_21[0], expected.delta2_21, rtol=1e-6, atol=1e-9
+    )
 
 
 def test_sigma8_comes_from_class_if_it_is_no_input():
@@ -127,15 +133,15 @@ def test_sigma8_comes_from_class_if_it_is_no_input():
 
 
 def test_a_history_sets_the_neutral_fraction_unless_the_run_has_zeta():
-    step = Theory(PAPER | {"z_reio": 7.0}, (), Needs(bubbles=True)).predict()
-    assert pytest.approx(0.5) == step.bubbles.Q_HI == step.derived("Q_HI")
-    both = Theory(PAPER | {"z_reio": 7.0, "zeta": 10}, (), Needs(bubbles=True)).predict()
+    step = Theory(PAPER | {"z_reio": 7.0}, (), Needs(observables=(Bubbles(),))).predict()
+    assert pytest.approx(0.5) == step.of(Bubbles()).Q_HI == step.derived("Q_HI")
+    both = Theory(PAPER | {"z_reio": 7.0, "zeta": 10}, (), Needs(observables=(Bubbles(),))).predict()
     assert both.derived("Q_HI") == pytest.approx(load_mock(10).mean.Q_HI, abs=0.003)
     assert both.derived("z_reio") == pytest.approx(7.0)
 
 
 def test_class_rejects_a_point_outside_the_emulator_and_computes_the_next():
-    cosmo = Class(needs=Needs(bubbles=True))
+    cosmo = Class(needs=Needs(observables=(Bubbles(),)))
     cosmo.set(PAPER | {"zeta": 15.0, "sigma8": 0.95})
     with pytest.raises(CosmoComputationError):
         cosmo.compute()
@@ -205,7 +211,7 @@ def test_noisy_mocks_have_the_right_chi2():
         [],
     )
     for _ in range(40):
-        found.make_mock("eor_z7", rng)
+        found = found.with_mock("eor_z7", rng)
         chi2.append(-2 * found([0.308, 0.7, 0.829, 12.5, 9.0]))
     assert np.mean(chi2) == pytest.approx(18, abs=3)
 
@@ -229,7 +235,8 @@ def test_another_emulator_is_used_if_it_is_named(tmp_path):
     arrays[last][-1] += np.log(2)
     write_arrays(tmp_path / "weights.npz", formats.EMULATOR_WEIGHTS, arrays, provenance)
     own, shipped = (
-        each.predict(OTHER)[0].bubbles for each in (posterior(emulator_file=str(tmp_path)), posterior())
+        each.predict(OTHER)[0].of(each.likelihoods["eor_z7"].bubbles)
+        for each in (posterior(emulator_file=str(tmp_path)), posterior())
     )
     np.testing.assert_allclose(own.matter, 2 * shipped.matter)
 
@@ -283,12 +290,15 @@ def test_wrong_options_are_refused(options, message):
             lambda run: run.with_parameter("h", upper=0.9),
             "line 12: 'h' must lie between 0.6 and 0.8, not 0.9",
         ),
-        (lambda run: run.with_parameter("n_s", start=1.1), "'n_s' must lie between 0.9 and 1"),
+        (lambda run: run.with_parameter("n_s", default=1.1), "'n_s' must lie between 0.9 and 1"),
         (lambda run: run.with_parameter("log10_Mmin", lower=6), "'log10_Mmin' must lie between 7 and 12"),
-        (lambda run: adding(run, Parameter("Omega_k", 0.01)), "cannot follow 'Omega_k'"),
-        (lambda run: adding(run, Parameter("N_ur", 3, 2, 4, 0.1)), "cannot follow 'N_ur'"),
+        (lambda run: adding(run, {"Omega_k": Parameter(0.01)}), "cannot follow 'Omega_k'"),
+        (lambda run: adding(run, {"N_ur": Parameter(3, lower=2, upper=4, step=0.1)}), "cannot follow 'N_ur'"),
         (lambda run: replace(run, settings={"N_ncdm": 1, "m_ncdm": 0.3}), "cannot follow 'N_ncdm'"),
-        (lambda run: adding(without(run, "h"), Parameter("H0", 67, 60, 80, 1)), "eor_z7.mock = 'emulator'"),
+        (
+            lambda run: adding(without(run, "h"), {"H0": Parameter(67, lower=60, upper=80, step=1)}),
+            "eor_z7.mock = 'emulator'",
+        ),
     ],
 )
 def test_a_run_that_the_emulator_cannot_follow_is_refused(change, message):
@@ -297,11 +307,11 @@ def test_a_run_that_the_emulator_cannot_follow_is_refused(change, message):
 
 
 def test_an_emulated_mock_takes_any_names_and_a_history():
-    parameters = (
-        Parameter("H0", 70, 60, 80, 1),
-        Parameter("sigma8", 0.8),
-        Parameter("z_reio", 7.2, 6, 9, 0.1),
-    )
+    parameters = {
+        "H0": Parameter(70, lower=60, upper=80, step=1),
+        "sigma8": Parameter(0.8),
+        "z_reio": Parameter(7.2, lower=6, upper=9, step=0.1),
+    }
     found = Posterior(Run(parameters, {}, {"eor_z7": {"mock": "emulator"}}))
     assert found([70, 7.2]) == pytest.approx(0, abs=1e-9) and found([70, 7.3]) < -1
 

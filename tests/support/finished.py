@@ -4,11 +4,12 @@ from functools import cache
 
 import pytest
 
+from eor_gp.base.parameters import Parameter
 from eor_gp.commands.batch import finish
 from eor_gp.inference.fit import fit
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 
 SAMPLING = Sampling()
@@ -29,7 +30,11 @@ def tanh_run(qhii="qhii_modern", tau=None, **fixed):
 
 def depth_run(**likelihoods):
     """tau itself is the one parameter, flat from 0.02 to 0.12."""
-    return Run((Parameter("tau_reio", 0.055, 0.02, 0.12, 0.007),), {"reio_model": "tanh"}, likelihoods)
+    return Run(
+        {"tau_reio": Parameter(0.055, lower=0.02, upper=0.12, step=0.007)},
+        {"reio_model": "tanh"},
+        likelihoods,
+    )
 
 
 def sampled(run):

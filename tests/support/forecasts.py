@@ -3,14 +3,13 @@
 import numpy as np
 
 from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.theory.exact import ExactClass
 from eor_gp.theory.pipeline import Theory
-from eor_gp.theory.surrogate.runs import ParallelClass
 
 
 def predict(needs, **values):
     """From exact CLASS, each run of which is made once for all the tests."""
-    theory = Theory({**FIDUCIAL, **values}, (), needs)
-    theory.solver = ParallelClass(theory.needs)
+    theory = Theory({**FIDUCIAL, **values}, (), needs, ExactClass(cached=True))
     return theory.predict()
 
 
@@ -23,7 +22,6 @@ def chi2(likelihood, prediction, **values):
 
 
 def mocked(likelihood, prediction, seed=None):
-    likelihood.simulate(
+    return likelihood.mocked(
         prediction, nuisance(likelihood), None if seed is None else np.random.default_rng(seed)
     )
-    return likelihood

@@ -15,7 +15,7 @@ _NONLINEAR = ("uv_a", "uv_b", "uv_z1", "gp_log10_length", "gp_log10_amplitude")
 def gp_run(dataset, **fixed):
     """The gp model on UV data alone."""
     run = model_run("gp", {"eor_uv": {"dataset": dataset}}, {"log10_fesc_xi": 25.0, "C_HII": 5.0, **fixed})
-    return replace(run, parameters=tuple(p for p in run.parameters if not p.is_derived))
+    return replace(run, parameters={name: p for name, p in run.parameters.items() if not p.is_derived})
 
 
 def gp_evidence(posterior, power=16):
@@ -23,9 +23,9 @@ def gp_evidence(posterior, power=16):
 
     The integral over the process and the amplitude of the mean is Gaussian. Sobol points do the other five.
     """
-    data, known = posterior.likelihoods["eor_uv"].data, {p.name: p for p in posterior.run.parameters}
+    data, known = posterior.likelihoods["eor_uv"].data, posterior.run.parameters
     assert np.array_equal(data.sigma_lo, data.sigma_hi)
-    ranges = [(p.lower, p.upper) if p.step else (p.start, p.start) for p in map(known.get, _NONLINEAR)]
+    ranges = [(p.lower, p.upper) if p.step else (p.default, p.default) for p in map(known.get, _NONLINEAR)]
     low, high = np.transpose(ranges)
     points = low + (high - low) * qmc.Sobol(5, seed=0).random_base2(power)
     a, b, z1, length, amplitude = points[points[:, 1] >= points[:, 0]].T[:, :, None]

@@ -16,8 +16,7 @@ def from_prior(model, count, seed):
     rng, chosen = np.random.default_rng(seed), MODELS[model]
     known = {name: p for name, p in chosen.parameters.items() if name not in chosen.held}
     draws = [
-        rng.normal(size=count) if p.unit_normal else rng.uniform(p.lower, p.upper, count)
-        for p in known.values()
+        rng.normal(size=count) if p.whitened else rng.uniform(p.lower, p.upper, count) for p in known.values()
     ]
     return Theory({"reio_model": model}, [*known]).predict(np.column_stack(draws))
 

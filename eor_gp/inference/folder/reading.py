@@ -45,7 +45,7 @@ def read_fit(folder: Path) -> Fit:
         posterior,
         {name: columns[name] for name in names},
         table[:, 0],
-        {name: -columns[name] / 2 for name in posterior.likelihoods},
+        {name: each.loglike_from(columns[name]) for name, each in posterior.likelihoods.items()},
         np.array([summary["best_fit"][name] for name in posterior.names]),
         summary["converged"],
         summary["ess"],

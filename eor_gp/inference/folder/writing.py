@@ -1,7 +1,7 @@
 """The files that hold a fit: its summary, GetDist chains, median history, and inputs for MontePython."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,12 @@ from eor_gp.inference.run import Run
 from eor_gp.reionization.history import History
 
 HISTORY_DRAWS = 4000
-_NATURAL_RANGES = {"Q_HI": (0.0, 1.0), "z_reio": (0.0, np.inf), "z_end": (0.0, np.inf)}
 
 
 def ranges(fit: Fit) -> dict[str, tuple[float | None, float | None]]:
     """The hard edges of each parameter, which a density estimate must not smooth across."""
-    edges = _NATURAL_RANGES | {p.name: (p.lower, p.upper) for p in fit.posterior.run.varied}
+    edges = {name: each.bounds for name, each in fit.posterior.declared_derived.items()}
+    edges |= {name: each.bounds for name, each in fit.posterior.run.varied.items()}
     bounds = {name: edges.get(name, (-np.inf, np.inf)) for name in fit.samples}
     return {
         name: (low if low > -np.inf else None, high if high < np.inf else None)
@@ -38,6 +38,7 @@ def write_samples(
     ln_posterior: Array,
     varied: Collection[str],
     bounds: Mapping[str, tuple[float | None, float | None]],
+    label: Callable[[str], str] = label,
 ) -> None:
     """GetDist's plain format: `root`.txt, .paramnames and .ranges."""
     names = [f"{chain_name(name)}{'*' * (name not in varied)}\t{label(name)}\n" for name in columns]
@@ -49,15 +50,26 @@ def write_samples(
 
 
 def write_chain(fit: Fit, root: Path) -> None:
-    chi2 = {f"chi2_{name}": -2 * values for name, values in fit.loglikes.items()}
+    chi2 = {
+        f"chi2_{name}": fit.posterior.likelihoods[name].chi2_from(values)
+        for name, values in fit.loglikes.items()
+    }
     ln_posterior = np.sum([*fit.loglikes.values()], axis=0)
-    write_samples(root, {**fit.samples, **chi2}, fit.weights, ln_posterior, fit.posterior.names, ranges(fit))
+    write_samples(
+        root,
+        {**fit.samples, **chi2},
+        fit.weights,
+        ln_posterior,
+        fit.posterior.names,
+        ranges(fit),
+        fit.posterior.label,
+    )
 
 
 def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
     """Histories drawn from the posterior, or None if no likelihood of the run looks at one."""
     posterior = fit.posterior
-    if posterior.theory.model is None or not posterior.needs.evolution:
+    if posterior.theory.model is None or not posterior.needs.depends_on_history:
         return None
     return posterior.predict(fit.draws(draws))[0].history
 
@@ -96,7 +108,7 @@ def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
     run, centres = posterior.run, np.average(points, axis=0, weights=fit.weights)
     for name, centre, step in zip(posterior.names, centres, np.sqrt(np.diag(covariance)), strict=True):
         start = round(float(centre), 2 - int(np.floor(np.log10(step))))
-        run = run.with_parameter(name, start=start, step=float(f"{step:.2g}"))
+        run = run.with_parameter(name, default=start, step=float(f"{step:.2g}"))
     mocks = {
         name: {**run.likelihoods[name], "fiducial": _moved(values, run)}
         for name, values in posterior.mocks.items()

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.options import PREFIX
+from eor_gp.base.parameters import Parameter
 from eor_gp.datasets.text import read_text
-from eor_gp.inference.run import Parameter, Run
+from eor_gp.inference.run import Run, check_parameter
 from eor_gp.likelihoods.prior import Prior
-from eor_gp.likelihoods.registry import PREFIX, find_likelihood
-from eor_gp.theory.choice import MODEL_PARAMETERS, MODEL_SETTINGS
+from eor_gp.likelihoods.registry import find_likelihood
+from eor_gp.theory.choice import MODEL_SETTINGS, SHIPPED_PARAMETERS, SURROGATE
 from eor_gp.theory.names import COSMOLOGICAL
-from eor_gp.theory.spectra import SURROGATE
 
 from .expressions import evaluate
 
@@ -100,6 +101,25 @@ def _settings(path: Path) -> Iterator[tuple[str, list[str], Any, bool]]:
             yield where, target, value, adds
 
 
+def read_parameter(name: str, entry: Any) -> Parameter:
+    """From MontePython's [start, min, max, step, scale, role]. None or the integer -1 leaves a side unbounded."""
+    if not isinstance(entry, list | tuple) or len(entry) != 6:
+        hint = "Gaussian priors go in eor_prior.gaussian." if "gaussian" in str(entry) else ""
+        hint = hint or "Decimals take a point, not a comma."
+        message = f"{name!r} must be [start, min, max, step, scale, role], not {entry!r}. {hint}"
+        raise InputError(message, name=name)
+    start, lower, upper, step, scale, role = entry
+    lower = -math.inf if lower is None or str(lower) == "-1" else lower
+    upper = math.inf if upper is None or str(upper) == "-1" else upper
+    are_numbers = all(isinstance(number, int | float) for number in (start, lower, upper, step, scale))
+    if not (are_numbers and scale > 0):
+        raise InputError(f"{name!r} needs five numbers with a positive scale, not {entry[:5]!r}.", name=name)
+    start, lower, upper, step = (float(number * scale) for number in (start, lower, upper, step))
+    parameter = Parameter(start, lower=lower, upper=upper, step=step, role=role)
+    check_parameter(name, parameter)
+    return parameter
+
+
 def read_options(path: Path, likelihood: str) -> dict[str, Any]:
     """The options that a .data file gives a likelihood."""
     return {target[1]: value for _, target, value, _ in _settings(path) if target[:-1] == [likelihood]}
@@ -125,7 +145,7 @@ def check_owners(path: Path, experiments: list[str]) -> None:
             owner, field = re.findall(r"\w+", line)[:2]
             if owner != "data":
                 check_owner(owner, experiments, where)
-            elif field in (*MODEL_SETTINGS, *MODEL_PARAMETERS, *COSMOLOGICAL, SURROGATE):
+            elif field in (*MODEL_SETTINGS, *SHIPPED_PARAMETERS, *COSMOLOGICAL, SURROGATE):
                 raise InputError(
                     f"{where}: data.{field} would be ignored. Write data.cosmo_arguments[{field!r}]."
                 )
@@ -162,7 +182,7 @@ def read_param(path: Path | str) -> Run:
                 if name in parameters:
                     raise InputError(f"{where}: {name!r} is declared twice.")
                 try:
-                    parameters[name] = Parameter.from_montepython(name, value)
+                    parameters[name] = read_parameter(name, value)
                 except InputError as error:
                     raise InputError(f"{where}: {error}") from None
             case ["data", "cosmo_arguments", name]:
@@ -186,7 +206,7 @@ def read_param(path: Path | str) -> Run:
         )
     check_owners(path, experiments)
     likelihoods = {name: options.get(name, {}) for name in experiments}
-    return Run(tuple(parameters.values()), settings, likelihoods, path).anchored(path.parent)
+    return Run(parameters, settings, likelihoods, path).anchored(path.parent)
 
 
 def as_run(param: Param) -> Run:
@@ -230,10 +250,10 @@ def format_param(run: Run, heading: str, covmat: str | None = None, jump: float 
         *(f"data.cosmo_arguments[{literal(key)}] = {literal(value)}" for key, value in run.settings.items()),
     ]
     lines += ["", "# [start, min, max, step, scale, role]"]
-    for p in run.parameters:
+    for name, p in run.parameters.items():
         lower, upper = (bound if math.isfinite(bound) else None for bound in (p.lower, p.upper))
         lines.append(
-            f"data.parameters[{literal(p.name)}] = {literal([p.start, lower, upper, p.step or 0, 1, p.role])}"
+            f"data.parameters[{literal(name)}] = {literal([p.default, lower, upper, p.step or 0, 1, p.role])}"
         )
     lines += ["", "# For MontePython alone.", "data.N = 500000", "data.write_step = 100"]
     if covmat:

@@ -1,12 +1,14 @@
 """The bounds of a run's parameters, and the distribution that its walkers start from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.parameters import Parameter
 
 LogDensity = Callable[[Array], Array]
 
@@ -19,6 +21,17 @@ class Box:
     step: Array
     lower: Array
     upper: Array
+
+    @classmethod
+    def of(cls, varied: Mapping[str, Parameter]) -> Self:
+        """The box of a run's varied parameters."""
+        parameters = varied.values()
+        return cls(
+            start=np.array([each.default for each in parameters], dtype=float),
+            step=np.array([each.step for each in parameters], dtype=float),
+            lower=np.array([each.lower for each in parameters], dtype=float),
+            upper=np.array([each.upper for each in parameters], dtype=float),
+        )
 
     def physical(self, free: Array) -> tuple[Array, Array]:
         """The points that `free` stands for, and the log of the map's Jacobian."""

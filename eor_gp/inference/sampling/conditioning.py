@@ -14,7 +14,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.inference.posterior import Posterior
 from eor_gp.reionization import gp
 from eor_gp.reionization.ionization import grid_interpolator
-from eor_gp.reionization.models import UV_MODES, Z_PIVOT
+from eor_gp.reionization.models.uv_curves import UV_PROCESS, Z_PIVOT
 
 from .curve_data import CurveData, curve_data
 
@@ -26,9 +26,11 @@ class Conditioned:
 
     def __init__(self, posterior: Posterior) -> None:
         self.posterior, self.box = posterior, posterior.box
-        known = posterior.theory.parameters
-        self.linear = np.array([name in known and known[name].unit_normal for name in posterior.names])
-        self._columns = [posterior.names.index(name) for name in UV_MODES if name in posterior.names]
+        known = posterior.declared
+        self.linear = np.array([name in known and known[name].whitened for name in posterior.names])
+        self._columns = [
+            posterior.names.index(name) for name in UV_PROCESS.coefficient_names if name in posterior.names
+        ]
         with threadpool_limits(1), np.errstate(all="ignore"):
             if self._columns and (sets := [*curve_data(posterior)]):
                 self._tabulate(sets)
@@ -45,7 +47,7 @@ class Conditioned:
         self._z, self._centre, self._slopes = (
             np.hstack([getattr(each, part) for each in sets]) for part in ("z", "centre", "slopes")
         )
-        basis = np.eye(gp.MODES)[[name in self.posterior.names for name in UV_MODES]]
+        basis = np.eye(gp.MODES)[[name in self.posterior.names for name in UV_PROCESS.coefficient_names]]
         modes = np.array([gp.whitened_process(basis, length[None]) for length in _LOG10_LENGTHS])
         designs = [modes @ (grid_interpolator(each.z) - grid_interpolator(Z_PIVOT)) for each in sets]
         weighted = np.dstack([design @ each.precision for design, each in zip(designs, sets, strict=True)])

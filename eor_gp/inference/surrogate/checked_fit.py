@@ -21,7 +21,7 @@ from eor_gp.inference.fit import Fit, fit
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.sampling.optimize import maximize
 from eor_gp.inference.sampling.settings import DEFAULT_SAMPLING, Sampling
-from eor_gp.theory.surrogate.runs import ParallelClass
+from eor_gp.theory.exact import ExactClass
 from eor_gp.theory.surrogate.surrogate import Surrogate
 
 from .training import efficiency, for_theory, needs_surrogate, train
@@ -54,9 +54,8 @@ class ExactValues:
     """ln L and derived parameters from exact CLASS. Each point is computed once, and kept in `file`."""
 
     def __init__(self, posterior: Posterior, parallel: Parallel, file: Path | None = None) -> None:
-        self.posterior, self.file = posterior, file
+        self.posterior, self.file = posterior.with_solver(ExactClass(parallel)), file
         self._chunk = 8 * parallel.size if parallel.executor else 4  # between saves
-        self.solver = ParallelClass(posterior.theory.needs, parallel, cached=False)
         self.names = (*sorted(posterior.likelihoods), *posterior.run.derived)
         stored = (
             read_arrays(file, formats.EXACT_VALUES)[0]
@@ -66,25 +65,21 @@ class ExactValues:
         self.known = {tuple(p): row for p, row in zip(stored["points"], stored["values"], strict=True)}
 
     def __call__(self, points: Array, label: str = "Running exact CLASS") -> dict[str, Array]:
-        theory, chunk = self.posterior.theory, self._chunk
+        chunk = self._chunk
         missing = [*dict.fromkeys(key for key in map(tuple, points) if key not in self.known)]
-        surrogate, theory.solver = theory.solver, self.solver
-        try:
-            with progress(label, len(missing) or 1) as report:
-                for first in range(0, len(missing), chunk):
-                    batch = missing[first : first + chunk]
-                    found = self.posterior.evaluate(batch, self.posterior.run.derived)
-                    self.known.update(zip(batch, np.array([found[n] for n in self.names]).T, strict=True))
-                    if self.file:
-                        write_arrays(
-                            self.file,
-                            formats.EXACT_VALUES,
-                            {"points": [*self.known], "values": [*self.known.values()]},
-                            {},
-                        )
-                    report(first + len(batch))
-        finally:
-            theory.solver = surrogate
+        with progress(label, len(missing) or 1) as report:
+            for first in range(0, len(missing), chunk):
+                batch = missing[first : first + chunk]
+                found = self.posterior.evaluate(batch, self.posterior.run.derived)
+                self.known.update(zip(batch, np.array([found[n] for n in self.names]).T, strict=True))
+                if self.file:
+                    write_arrays(
+                        self.file,
+                        formats.EXACT_VALUES,
+                        {"points": [*self.known], "values": [*self.known.values()]},
+                        {},
+                    )
+                report(first + len(batch))
         return dict(zip(self.names, np.array([self.known[tuple(p)] for p in points]).T, strict=True))
 
 
@@ -162,6 +157,7 @@ def checked_fit(
     if not on_surrogate:
         return sampled()
     surrogate = train(posterior, parallel)
+    posterior = posterior.with_solver(surrogate)
     exact_values = ExactValues(posterior, parallel, folder and folder / "exact.npz")
     count = max(checks, round(1.1 * ess)) if exact else checks
     with threadpool_limits(1), np.errstate(all="ignore"):

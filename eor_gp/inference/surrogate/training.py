@@ -25,9 +25,7 @@ def for_theory(posterior: Posterior, points: Array) -> Array:
 def needs_surrogate(posterior: Posterior) -> bool:
     """Whether CLASS would have to run for every point."""
     theory = posterior.theory
-    cosmology = theory.cosmology(for_theory(posterior, posterior.box.start))
-    varies = any(isinstance(value, np.ndarray) for value in cosmology.values())
-    return theory.uses_class and (theory.needs.spectra or varies)
+    return theory.uses_class and bool(theory.request.beyond_background or theory.varied_cosmology)
 
 
 def walker_groups(posterior: Posterior) -> int:
@@ -42,7 +40,7 @@ def efficiency(ln_weights: Array) -> float:
 
 
 def stepped_surrogate(posterior: Posterior, centre: Array, parallel: Parallel) -> Surrogate:
-    """Give the posterior a surrogate that holds one step from `centre` along each parameter."""
+    """A surrogate that holds one step from `centre` along each parameter."""
     box, size = posterior.box, len(centre)
     star = np.clip(centre + np.vstack([np.eye(size), -np.eye(size)]) * box.step, box.lower, box.upper)
     with np.errstate(all="ignore"), posterior.run.located():
@@ -58,7 +56,7 @@ def train(
     parallel: Parallel = SERIAL,
     confine: Callable[[Array], Array] | None = None,
 ) -> Surrogate:
-    """Give the posterior a surrogate that holds around it. `confine` adds a log density to the pilot's.
+    """A surrogate that holds around it. `confine` adds a log density to the pilot's.
 
     Pilot samples have a seed of their own, so that runs with different seeds share the cache.
     """
@@ -77,6 +75,7 @@ def train(
 
     with threadpool_limits(1), np.errstate(all="ignore"), posterior.run.located():
         surrogate = stepped_surrogate(posterior, posterior.box.start, parallel)
+        posterior = posterior.with_solver(surrogate)
         variables = Conditioned(posterior)
         for remaining in reversed(range(_PILOTS)):
             shared: dict[str, Any] = {
@@ -92,6 +91,7 @@ def train(
             surrogate.focus(points, np.sqrt(_TEMPERATURE))
             if remaining and not surrogate.is_central(points):
                 surrogate = stepped_surrogate(posterior, pilot[np.argmax(before)], parallel)
+                posterior = posterior.with_solver(surrogate)
                 continue
             surrogate.cover(points)
             if efficiency(tempered(pilot) - before) > 0.3:

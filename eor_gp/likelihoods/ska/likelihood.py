@@ -9,14 +9,13 @@ import numpy as np
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.power_21 import POWER_TITLES, read_power_21
 from eor_gp.likelihoods.base import DataSource, Forecast, Nuisance
 from eor_gp.reionization.history import Z_START
-from eor_gp.theory.distances import transverse
-from eor_gp.theory.pipeline import Prediction
 from eor_gp.theory.power import K_MIN
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .instrument import CORE_STATIONS, Cells, Instrument, distance, observed_cells, reference_background
 from .signal import BIAS_EXPONENT, SIGNALS, choose_signal
@@ -153,7 +152,7 @@ class PowerSpectrum(Forecast):
 
     @property
     def nuisance(self) -> Mapping[str, Nuisance]:
-        return {**self.model.nuisance, "sigma_nl": Nuisance(1.0, 0.3)}
+        return {**self.model.nuisance, "sigma_nl": Nuisance(1.0, sd=0.3, label=r"\sigma_{\rm nl}")}
 
     @property
     def source(self) -> DataSource:
@@ -163,9 +162,7 @@ class PowerSpectrum(Forecast):
         """Eq. 14 of Mukherjee, Dey & Pal (2024), less its noise: (samples, redshifts, modes)."""
         background, (hubble, chi) = prediction.background, self._reference
         along = (background.hubble(self.z) / hubble)[..., None]
-        across = (chi / transverse(background.comoving_distance(self.z), background, prediction.cosmology))[
-            ..., None
-        ]
+        across = (chi / background.transverse_distance(self.z))[..., None]
 
         parallel = along**2 * self._mu2
         stretch = parallel + across**2 * (1 - self._mu2)  # (k / k_reference)^2

@@ -10,10 +10,11 @@ from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.errors import InputError
 from eor_gp.base.kernels import kernel
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum
+from eor_gp.base.parts import Needs
 from eor_gp.likelihoods.base import Nuisance
 from eor_gp.reionization.emulator.emulator import Emulator, load_emulator
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.bubbles import EvolvingBubbles
+from eor_gp.theory.prediction import Prediction
 
 
 def bin_edges(emulator: Emulator) -> Array:
@@ -49,7 +50,8 @@ class PatchySignal:
                 f"z = {z[0]:.4g} to {z[-1]:.4g} and k up to {k.max():.3g}. Narrow those, or set "
                 "eor_ska.signal = 'linear'."
             )
-        self._z, self._nodes, self._response = z.tolist(), np.log(emulator.k_mean), grid_response(emulator)
+        self._bubbles = EvolvingBubbles(z=tuple(z.tolist()))
+        self._nodes, self._response = np.log(emulator.k_mean), grid_response(emulator)
         # The spline starts level, to join the constant that holds below the box's lowest k.
         basis = np.eye(len(self._nodes))
         cubics = scipy.interpolate.CubicSpline(
@@ -62,12 +64,12 @@ class PatchySignal:
         return {}
 
     def needs(self, k_max: float, z_max: float) -> Needs:
-        return Needs(history=True, k_max=k_max, z_max=z_max, patchy_z=frozenset(self._z))
+        return Needs(k_max=k_max, z_max=z_max, observables=(self._bubbles,))
 
     def power(self, prediction: Prediction, nuisance: Values, z: Array, ln_k: Array, mu2: Array) -> Array:
         matter, emulated, h = (
             prediction.spectra.power,
-            prediction.patches(z.tolist()),
+            prediction.of(self._bubbles),
             prediction.background.h,
         )
         assert matter is not None

@@ -8,10 +8,10 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError
+from eor_gp.base.parts import Needs
 from eor_gp.likelihoods.base import Nuisance
 from eor_gp.reionization.signal import global_signal
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.prediction import Prediction
 
 from .patchy import PatchySignal
 
@@ -38,10 +38,13 @@ class LinearSignal:
 
     @property
     def nuisance(self) -> Mapping[str, Nuisance]:
-        return {"beta0_HI": Nuisance(1.0, 0.025), "beta1_HI": Nuisance(1.0, 0.025)}
+        return {
+            "beta0_HI": Nuisance(1.0, sd=0.025, label=r"\beta_0"),
+            "beta1_HI": Nuisance(1.0, sd=0.025, label=r"\beta_1"),
+        }
 
     def needs(self, k_max: float, z_max: float) -> Needs:
-        return Needs(history=True, k_max=k_max, z_max=z_max)
+        return Needs(history=True, volume=False, k_max=k_max, z_max=z_max)
 
     def power(self, prediction: Prediction, nuisance: Values, z: Array, ln_k: Array, mu2: Array) -> Array:
         matter = prediction.spectra.power

@@ -9,13 +9,14 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.parts import Needs
 from eor_gp.likelihoods.base import DataSource, Forecast
 from eor_gp.likelihoods.ska.instrument import CORE_STATIONS, Instrument
 from eor_gp.reionization.emulator.emulator import Emulated, load_emulator
 from eor_gp.reionization.emulator.spectra import BINS, PAPER_BINS
 from eor_gp.reionization.emulator_tables import load_mock
-from eor_gp.theory.pipeline import Prediction
-from eor_gp.theory.spectra import Needs
+from eor_gp.theory.bubbles import Bubbles, emulator_inputs
+from eor_gp.theory.prediction import Prediction
 
 from .errors import emulator_correlation, nearest_model, sample_covariance, ska_errors
 from .layout import AUTO, BIAS, CROSS, MATTER, OBSERVABLES, Layout, read_spectra, write_spectra
@@ -52,7 +53,8 @@ class BoxSpectra(Forecast):
 
     def __post_init__(self) -> None:
         self._check_options()
-        self.emulator = load_emulator(self.emulator_file)
+        self.bubbles = Bubbles(emulator_file=self.emulator_file)
+        self.emulator = self.bubbles.emulator
         self._simulated = self.is_mock and self.mock == "simulation"
         if self._simulated or self.covariance == "simulated":
             same = np.allclose(self.emulator.k, load_emulator().k)
@@ -117,7 +119,14 @@ class BoxSpectra(Forecast):
 
     @property
     def needs(self) -> Needs:
-        return Needs(bubbles=True, emulator=self.emulator_file or "")
+        return Needs(observables=(self.bubbles,))
+
+    @property
+    def fiducial_advice(self) -> str:
+        return (
+            "The shipped mock of eor_z7 sets Omega_m, Omega_b, h and sigma8. Write the run in those, "
+            "or fit a mock at its own values with eor_z7.mock = 'emulator'."
+        )
 
     @property
     def source(self) -> DataSource:
@@ -178,12 +187,12 @@ class BoxSpectra(Forecast):
         self._whiten = np.linalg.inv(self._factor).T
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        pulls = (self.layout.values(prediction.bubbles) - self.observed) @ self._whiten
+        pulls = (self.layout.values(prediction.of(self.bubbles)) - self.observed) @ self._whiten
         return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        inputs = {name: value.item() for name, value in prediction.emulator_inputs.items()}
-        model = self.emulator(Q_HI=prediction.bubbles.Q_HI.item(), **inputs)
+        inputs = {name: value.item() for name, value in emulator_inputs(prediction).items()}
+        model = self.emulator(Q_HI=prediction.of(self.bubbles).Q_HI.item(), **inputs)
         self.observed = self.layout.values(model)
         if self._simulated:
             boxes = load_mock(self.mock_zeta)

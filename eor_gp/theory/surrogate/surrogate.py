@@ -7,7 +7,7 @@ the central cosmology, give that on the history, apart from the damping exp(-2 t
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,16 +16,20 @@ from eor_gp.base.cache import all_finite
 from eor_gp.base.cosmology import Z_MAX, Background
 from eor_gp.base.errors import InputError
 from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.base.parts import Cosmology
 from eor_gp.base.progress import console
 from eor_gp.reionization.history import History
 from eor_gp.theory import analytic
-from eor_gp.theory.distances import to_last_scattering
-from eor_gp.theory.exact import OF_MATTER_POWER, Record, as_background, as_spectra, each_sample
+from eor_gp.theory.class_run import each_sample
+from eor_gp.theory.exact import EXACT, ExactClass, Task, full_run
 from eor_gp.theory.pipeline import Theory
-from eor_gp.theory.spectra import Cosmology, Spectra
+from eor_gp.theory.prediction import TABLE_ARGUMENTS, Prediction
+from eor_gp.theory.records import Record, as_background, as_spectra
+from eor_gp.theory.request import OF_MATTER_POWER, ClassRequest
+from eor_gp.theory.spectra import Spectra
 
 from .interpolation import Kernel, whitening
-from .runs import LOW_L, LOW_L_NAMES, ParallelClass, Task, full_run, low_l_run
+from .runs import LOW_L, LOW_L_NAMES, low_l_run
 
 MAX_RUNS = 600  # of either kind
 MAX_FAILURES = 40
@@ -78,10 +82,13 @@ class Surrogate:
     `extrapolates` takes on that duty for the points that it keeps.
     """
 
+    is_exact: ClassVar[bool] = False
+
     def __init__(self, theory: Theory, centre: Array, parallel: Parallel = SERIAL) -> None:
-        self.theory, self.needs, self.extrapolates = theory, theory.needs, False
-        self.exact = theory.solver = ParallelClass(self.needs, parallel)
-        prediction = theory.predict(centre)
+        self.request, self.extrapolates = theory.request, False
+        self.exact = ExactClass(parallel, cached=True)
+        prediction = theory.with_solver(self.exact).predict(centre)
+        self._varied_inputs = [*prediction.varied_inputs, *TABLE_ARGUMENTS]
         self._history = prediction.history if theory.model else None
         self._centre = next(each_sample(prediction.cosmology))
         self._varied = [name for name, value in prediction.cosmology.items() if isinstance(value, np.ndarray)]
@@ -98,22 +105,31 @@ class Surrogate:
         first = self._full_runs([self._centre])[0]
         self.cosmologies = _Part(Kernel(origin, np.eye(len(origin))), self._full_runs, first)
         self.histories: _Part | None = None
-        if self._history and (self.needs.l_max or self.needs.derived - OF_MATTER_POWER):
+        if self._history and (self.request.l_max or set(self.request.derived) - OF_MATTER_POWER):
             kernel = Kernel(_depths(self._history)[0], np.eye(len(_LEVELS)) / _DEPTH_UNIT)
             self.histories = _Part(kernel, self._low_l_runs, self._low_l_runs([self._table])[0])
         if not all(all_finite(part.tables) for part in self.parts):
-            theory.exact.solved(self._centre | self._table)
+            prediction.classy()
             raise InputError(
-                f"CLASS cannot compute the spectra at the central values. {theory.exact.failure}"
+                f"CLASS cannot compute the spectra at the central values. {prediction.class_failure()}"
             )
-        theory.solver = self
+        self.theory = theory.with_solver(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"exact": ExactClass(cached=True)}
 
     @property
     def parts(self) -> list[_Part]:
         return [self.cosmologies, *([self.histories] if self.histories else [])]
 
     def _records(self, task: Task, inputs: list[dict[str, Any]], kind: str) -> list[Record]:
-        return self.exact.records(task, inputs, f"Training the surrogate on {len(inputs)} {kind}")
+        return self.exact.records(
+            task,
+            inputs,
+            self.request,
+            self._varied_inputs,
+            f"Training the surrogate on {len(inputs)} {kind}" * (len(inputs) > 2),
+        )
 
     def _low_l_runs(self, tables: list[dict[str, Any]]) -> list[Record]:
         return self._records(low_l_run, [self._centre | table for table in tables], "histories")
@@ -121,22 +137,24 @@ class Surrogate:
     def _full_runs(self, cosmologies: list[dict[str, Any]]) -> list[Record]:
         """Each C_l is split into its shape and the log of its undamped amplitude."""
         records = self._records(full_run, [each | self._table for each in cosmologies], "cosmologies")
-        ell = np.arange(self.needs.l_max + 1.0)
-        for found in records if self.needs.l_max else ():
+        ell = np.arange(self.request.l_max + 1.0)
+        for found in records if self.request.l_max else ():
             history = self._history and replace(
                 self._history, background=as_background(found["background"][None])
             )
             sizes = [
-                np.linalg.norm(found[name] * ell ** (2 + name.count("p"))) for name in self.needs.cl_names
+                np.linalg.norm(found[name] * ell ** (2 + name.count("p"))) for name in self.request.cl_names
             ]
-            found |= {name: found[name] / size for name, size in zip(self.needs.cl_names, sizes, strict=True)}
+            found |= {
+                name: found[name] / size for name, size in zip(self.request.cl_names, sizes, strict=True)
+            }
             found["ln_size"] = np.log(sizes) + self._damping(history)[0]
         return records
 
     def _damping(self, history: History | None) -> Array:
         """(samples, spectra): what reionization takes from ln C_l at high l."""
         tau = history.tau_reio if history else np.zeros(1)
-        return np.outer(tau, [0 if "p" in name else 2 for name in self.needs.cl_names])
+        return np.outer(tau, [0 if "p" in name else 2 for name in self.request.cl_names])
 
     def _cosmology_coordinates(self, cosmology: Cosmology) -> Array:
         """The varied arguments. The CMB sees h through a distance, which therefore takes its place."""
@@ -146,7 +164,7 @@ class Surrogate:
         if "A_s" in columns:
             columns["A_s"] = np.log(columns["A_s"])
         if self._by_distance:
-            far = to_last_scattering(analytic.background(cosmology), cosmology)
+            far = analytic.background(cosmology).rough_cmb_distance()
             columns["h" if "h" in columns else "H0"] = np.log(far)
         found = np.column_stack(np.broadcast_arrays(*columns.values())) if columns else np.empty((1, 0))
         self._last = cosmology, found
@@ -197,8 +215,8 @@ class Surrogate:
             part.kernel.rescale(part.kernel.transform, part.kernel.length / factor)
 
     def release(self) -> None:
-        """End the training: from now on it needs no parallel, and never extrapolates."""
-        self.exact, self.extrapolates = ParallelClass(self.needs), False
+        """End the training: from now on it needs no workers, and never extrapolates."""
+        self.exact, self.extrapolates = ExactClass(cached=True), False
 
     def serves(self, cosmology: Cosmology, history: History | None = None) -> bool:
         """Whether the surrogate may answer, once it has learnt what it can."""
@@ -225,16 +243,18 @@ class Surrogate:
             inside = self.histories.kernel.holds(_depths(history)).all()
         return bool(inside)
 
-    def background(self, cosmology: Cosmology) -> Background:
+    def background(self, cosmology: Cosmology, request: ClassRequest) -> Background:
         if not self.serves(cosmology):
-            return self.theory.exact.background(cosmology)
+            return EXACT.background(cosmology, request)
         weights = self.cosmologies.kernel.weights(self._cosmology_coordinates(cosmology))
         return as_background(self.cosmologies.at("background", weights))
 
-    def spectra(self, cosmology: Cosmology, history: History | None) -> Spectra:
+    def spectra(self, prediction: Prediction) -> Spectra:
+        cosmology = prediction.cosmology
+        history = prediction.history if prediction.theory.model else None
         if not self.serves(cosmology, history):
-            return self.theory.exact.spectra(cosmology, history)
-        part, names = self.cosmologies, self.needs.cl_names
+            return EXACT.spectra(prediction)
+        part, names = self.cosmologies, self.request.cl_names
         weights = part.kernel.weights(self._cosmology_coordinates(cosmology))
         found = {
             name: part.at(name, weights) for name in part.tables.keys() & {"derived", "power", "ln_size"}
@@ -244,16 +264,16 @@ class Surrogate:
             found |= {name: part.at(name, weights * sizes[:, [i]]) for i, name in enumerate(names)}
         if history and self.histories:
             self._add_history(found, history, self.histories)
-        return as_spectra(found, self.needs)
+        return as_spectra(found, self.request)
 
     def _add_history(self, found: Record, history: History, part: _Part) -> None:
         weights = part.kernel.weights(_depths(history))
         weights[:, 0] = 0
         found["derived"] = found["derived"] + part.at("derived", weights)
-        low, central = slice(2, min(LOW_L, self.needs.l_max) + 1), self.cosmologies.tables
+        low, central = slice(2, min(LOW_L, self.request.l_max) + 1), self.cosmologies.tables
         growth = {  # of each field's amplitude, from that of the undamped central run
             name[0]: np.sqrt(found[name][:, low] / (central[name][0, low] * np.exp(central["ln_size"][0, i])))
-            for i, name in enumerate(self.needs.cl_names)
+            for i, name in enumerate(self.request.cl_names)
             if name in ("tt", "ee", "bb")
         }
         for name, change in zip(LOW_L_NAMES, part.at("cl", weights).swapaxes(0, 1), strict=True):

@@ -1,0 +1,86 @@
+"""Mock data for a run's likelihoods, from exact CLASS where CLASS is needed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.parts import Needs
+from eor_gp.likelihoods.base import Likelihood, Mockable
+from eor_gp.theory.exact import ExactClass
+from eor_gp.theory.pipeline import Theory
+from eor_gp.theory.prediction import Prediction
+
+from .run import Run
+
+
+def asks_for_mock(likelihood: Likelihood) -> bool:
+    """Whether a likelihood's options ask for a mock.
+
+    Raises:
+        InputError: If they do not, and yet give fiducial values.
+    """
+    if not isinstance(likelihood, Mockable):
+        return False
+    if likelihood.fiducial and not likelihood.is_mock:
+        name = likelihood.name
+        raise InputError(f"{name} fits no mock, so its fiducial has no effect.", name=f"{name}.fiducial")
+    return likelihood.is_mock
+
+
+class MockMaker:
+    """Makes the mocks of one run. Likelihoods with the same fiducial values share one prediction.
+
+    Args:
+        run: Gives the central values and the settings.
+        theory: The run's, which says what parameters there are.
+        needs: What the run's likelihoods need.
+        nuisance: The central value of each nuisance parameter.
+    """
+
+    def __init__(self, run: Run, theory: Theory, needs: Needs, nuisance: Mapping[str, float]) -> None:
+        self._run = run
+        self._needs = needs
+        self._nuisance_names = tuple(nuisance)
+        self._central = {**run.starts("cosmo"), **nuisance}
+        self._known_names = {*self._central, *theory.declared.parameters, *theory.declared.domains}
+        self._predictions: dict[frozenset[tuple[str, float]], Prediction] = {}
+
+    def fiducial_values(self, likelihood: Likelihood) -> dict[str, float]:
+        """The parameter values of a likelihood's mock: the run's central ones, as its `fiducial` changes them."""
+        fiducial = _mockable(likelihood).fiducial
+        for name in fiducial:
+            if name not in self._known_names:
+                key = f"{likelihood.name}.fiducial"
+                hint = suggest(name, self._known_names)
+                raise InputError(f"{key} names {name!r}, which this run does not have. {hint}", name=key)
+        return self._central | fiducial
+
+    def mocked(self, likelihood: Likelihood, rng: np.random.Generator | None = None) -> Likelihood:
+        """A likelihood like this one that fits its mock, with noise if there is an `rng`."""
+        mockable = _mockable(likelihood)
+        values = self.fiducial_values(mockable)
+        nuisance = {name: np.array([values.pop(name)]) for name in self._nuisance_names}
+        key = frozenset(values.items())
+        if key not in self._predictions:
+            self._predictions[key] = self._predict(values, mockable)
+        return mockable.mocked(self._predictions[key], nuisance, rng)
+
+    def _predict(self, values: Mapping[str, float], likelihood: Mockable) -> Prediction:
+        try:
+            theory = Theory({**self._run.settings, **values}, (), self._needs, ExactClass(cached=True))
+        except InputError as error:
+            if not likelihood.fiducial_advice:
+                raise
+            raise InputError(f"{error} {likelihood.fiducial_advice}", name="data.experiments") from error
+        prediction = theory.predict()
+        if not prediction.possible().all():
+            message = f"No mock can be made for {likelihood.name}: its fiducial values are impossible."
+            raise InputError(message, name=likelihood.name)
+        return prediction
+
+
+def _mockable(likelihood: Likelihood) -> Mockable:
+    if not isinstance(likelihood, Mockable):
+        raise InputError(f"{likelihood.name} cannot make a mock.", name=likelihood.name)
+    return likelihood

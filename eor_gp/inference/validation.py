@@ -1,0 +1,179 @@
+"""The checks that stop a wrong set-up before any sampling."""
+
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eor_gp.base.errors import InputError, require_within, suggest
+from eor_gp.base.parameters import UNBOUNDED
+from eor_gp.likelihoods.prior import Prior
+from eor_gp.theory.choice import SHIPPED_PARAMETERS
+from eor_gp.theory.class_run import THERMODYNAMICS, class_derived
+from eor_gp.theory.names import COSMOLOGICAL, REWRITTEN, require_plausible
+from eor_gp.theory.request import OF_MATTER_POWER
+
+from .run import Run
+
+if TYPE_CHECKING:
+    from .posterior import Posterior
+
+_OF_THEORY = SHIPPED_PARAMETERS.union(COSMOLOGICAL)
+_PRIOR_REACH = 5  # standard deviations by which a Gaussian prior's mean may lie outside the bounds
+
+
+def check_roles(run: Run, nuisance: Collection[str], derived: Collection[str], host: bool) -> None:
+    """Refuse a parameter whose role sends it to the wrong owner. This needs no theory, and so comes first.
+
+    Args:
+        run: The run.
+        nuisance: The parameters that eor-gp's likelihoods in it declare.
+        derived: The values that they can derive.
+        host: Whether MontePython or Cobaya runs it, with likelihoods of its own.
+    """
+    for name, parameter in run.parameters.items():
+        role = parameter.role
+        if role == "nuisance" and name in _OF_THEORY:
+            raise _belongs_to_model(name)
+        if role == "cosmo" and name in _OF_THEORY and name in run.settings:
+            raise _given_twice(name)
+        if role == "cosmo" and run.source and re.fullmatch(REWRITTEN, name):
+            raise InputError(
+                f"{name!r} is a parameter that MontePython turns into others in a way that eor-gp does not "
+                "follow. Vary CLASS's own parameters, and fix any in data.cosmo_arguments.",
+                name=name,
+            )
+        if role == "cosmo" and name in nuisance:
+            message = f"{name!r} belongs to a likelihood, so its role must be 'nuisance', not 'cosmo'."
+            raise InputError(message, name=name)
+        if role == "derived" and name in derived:
+            message = (
+                f"{name!r} is derived by a likelihood, so its role must be 'derived_lkl', not 'derived'."
+            )
+            raise InputError(message, name=name)
+        if role == "derived_lkl" and name not in derived and not host:
+            hint = (
+                suggest(name, derived)
+                if derived
+                else "If one of MontePython's does, this run needs MontePython."
+            )
+            raise InputError(f"No likelihood of this run derives {name!r}. {hint}", name=name)
+
+
+def check_setup(posterior: "Posterior", host: bool) -> None:
+    """Refuse what only the theory shows to be wrong: owners, bounds, priors, and the starting point."""
+    _check_owners(posterior, host)
+    _check_domains(posterior)
+    _check_gaussian_priors(posterior)
+    _check_start(posterior)
+
+
+def require_varied(posterior: "Posterior") -> None:
+    """Refuse a run in which there is nothing to sample."""
+    if not posterior.names:
+        with posterior.run.located():
+            raise InputError("No parameter varies. Give at least one a step above 0.")
+
+
+def refuse_idle_parameters(posterior: "Posterior") -> None:
+    """Refuse to start a run that varies a parameter on which none of its likelihoods depends.
+
+    A host's own likelihoods could read anything, so a run that has some passes.
+    """
+    if len(posterior.likelihoods) < len(posterior.run.likelihoods):
+        return
+    for name in posterior.names:
+        if name in posterior.theory.declared.idle:
+            with posterior.run.located():
+                message = (
+                    f"{name!r} is varied, but no likelihood of this run depends on it. Remove it, or fix it."
+                )
+                raise InputError(message, name=name)
+
+
+def _belongs_to_model(name: str) -> InputError:
+    return InputError(
+        f"{name!r} belongs to the model, so its role must be 'cosmo', not 'nuisance'.", name=name
+    )
+
+
+def _given_twice(name: str) -> InputError:
+    return InputError(f"{name!r} is both a parameter and in cosmo_arguments. Keep one.", name=name)
+
+
+def _check_owners(posterior: "Posterior", host: bool) -> None:
+    """What `check_roles` could not know: the parameters of a user's own model and observables."""
+    run = posterior.run
+    of_theory = posterior.theory.declared.parameters
+    nuisance = posterior.nuisance_parameters
+    for name in sorted(of_theory.keys() & nuisance.keys()):
+        raise InputError(f"Both the model and a likelihood declare {name!r}. Rename one.", name=name)
+    for name in run.starts("cosmo"):
+        if name in of_theory and name in run.settings:
+            raise _given_twice(name)
+    for name in run.starts("nuisance"):
+        if name in of_theory:
+            raise _belongs_to_model(name)
+        if name not in nuisance and not host:
+            hint = f" {suggest(name, nuisance)}" if nuisance else ""
+            raise InputError(f"{name!r} is used by no likelihood of this run.{hint}", name=name)
+
+
+def _check_domains(posterior: "Posterior") -> None:
+    """A start, or a finite bound, may not lie where the parameter's owner is not defined."""
+    domains = {name: parameter.domain for name, parameter in posterior.nuisance_parameters.items()}
+    domains |= posterior.theory.declared.domains
+    require_plausible(posterior.run.starts("cosmo") | posterior.run.starts("nuisance"), domains)
+    for name, parameter in posterior.run.varied.items():
+        for bound in filter(np.isfinite, parameter.bounds):
+            require_within(repr(name), bound, *domains.get(name, UNBOUNDED), name=name)
+
+
+def _check_gaussian_priors(posterior: "Posterior") -> None:
+    """A Gaussian prior does not make a parameter vary, and takes no scale."""
+    if not (posterior.prior and posterior.prior.gaussian):
+        return
+    key = f"{Prior.name}.gaussian"
+    constant = _constant_names(posterior)
+    varied = posterior.run.varied
+    for name, (mean, sd) in posterior.prior.gaussian.items():
+        if name in constant:
+            message = f"{name!r} has a Gaussian prior but does not vary. Declare it with a step above 0."
+            raise InputError(message, name=key)
+        lower, upper = varied[name].bounds if name in varied else UNBOUNDED
+        try:
+            require_within(repr(name), mean, lower - _PRIOR_REACH * sd, upper + _PRIOR_REACH * sd)
+            require_plausible({name: mean}, {})
+        except InputError as error:
+            raise InputError(
+                f"The mean of {error} It is in physical units, with no scale.", name=key
+            ) from None
+
+
+def _constant_names(posterior: "Posterior") -> set[str]:
+    """The parameters, given or derived, that are the same at every point of the run."""
+    theory = posterior.theory
+    constant = {*posterior.declared, *posterior.run.starts("nuisance"), *theory.fixed}
+    if not theory.varied_cosmology:
+        constant.update(COSMOLOGICAL)
+    else:
+        prediction, _ = posterior.predict(posterior.box.start)
+        arguments = {name for name, value in prediction.cosmology.items() if np.isscalar(value)}
+        constant |= arguments
+        if arguments & {"h", "H0"}:
+            constant |= {"h", "H0"}
+    return constant.difference(posterior.names)
+
+
+def _check_start(posterior: "Posterior") -> None:
+    """Let CLASS, if it is in the loop, object to a name or a value now."""
+    theory = posterior.theory
+    prediction, _ = posterior.predict(posterior.box.start)
+    if not np.isfinite(prediction.background.ln_hubble).all():
+        raise InputError(f"The cosmology at the starting values is impossible. {prediction.class_failure()}")
+    quick_to_derive = [name for name in theory.request.derived if name not in OF_MATTER_POWER]
+    engine = prediction.classy(THERMODYNAMICS) if quick_to_derive else None
+    if engine:
+        for name in quick_to_derive:
+            class_derived(engine, name, theory.derived_names)

@@ -1,0 +1,76 @@
+"""A Gaussian process in redshift as part of a model: its parameters, and its curve."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from eor_gp.base.arrays import Array, Values, columns
+from eor_gp.base.parameters import Interest, Parameter
+from eor_gp.reionization import gp
+
+LOG10_LENGTH = Parameter(
+    0.5,
+    lower=0.0,
+    upper=1.0,
+    step=0.3,
+    domain=(np.log10(gp.LENGTHS[0]), np.log10(gp.LENGTHS[1])),
+    label=r"\log_{10} l",
+    interest=Interest.LOW,
+)
+LOG10_AMPLITUDE = Parameter(
+    -1.4, lower=-2.0, upper=float(np.log10(0.5)), step=0.4, label=r"\log_{10}\sigma_f", interest=Interest.LOW
+)
+_COEFFICIENT = Parameter(0.0, step=1.0, sd=1.0, interest=Interest.NONE, whitened=True)
+
+
+@dataclass(frozen=True)
+class Process:
+    """A zero-mean GP, written as unit normal coefficients of its kernel's modes.
+
+    Attributes:
+        prefix: Begins the names of its parameters: `<prefix>_log10_length`, `<prefix>_log10_amplitude`,
+            and the coefficients `<prefix>_u1`, `<prefix>_u2`, ...
+        modes: The number of coefficients.
+        log10_length: The description of the kernel's length in redshift.
+        log10_amplitude: The description of its standard deviation, in dex.
+    """
+
+    prefix: str
+    modes: int = gp.MODES
+    log10_length: Parameter = LOG10_LENGTH
+    log10_amplitude: Parameter = LOG10_AMPLITUDE
+
+    @property
+    def length_name(self) -> str:
+        """The name of the parameter that is log10 of the kernel's length."""
+        return f"{self.prefix}_log10_length"
+
+    @property
+    def amplitude_name(self) -> str:
+        """The name of the parameter that is log10 of the kernel's standard deviation."""
+        return f"{self.prefix}_log10_amplitude"
+
+    @cached_property
+    def coefficient_names(self) -> tuple[str, ...]:
+        """The names of the modes' coefficients, from the smoothest mode on."""
+        return tuple(f"{self.prefix}_u{mode}" for mode in range(1, self.modes + 1))
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """The length, the amplitude and the coefficients, by name."""
+        coefficients = {
+            name: replace(_COEFFICIENT, label=f"u_{{{mode}}}")
+            for mode, name in enumerate(self.coefficient_names, start=1)
+        }
+        return {
+            self.length_name: self.log10_length,
+            self.amplitude_name: self.log10_amplitude,
+            **coefficients,
+        }
+
+    def curve(self, values: Values) -> Array:
+        """The process in dex: (samples, Z_GRID)."""
+        amplitude = 10 ** values[self.amplitude_name][:, None]
+        coefficients = columns(values, self.coefficient_names) * amplitude
+        return gp.whitened_process(coefficients, values[self.length_name])

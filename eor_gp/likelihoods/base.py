@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.parameters import Derived, Parameter
 from eor_gp.base.parts import Needs
 from eor_gp.theory.prediction import Prediction
+
+Data = TypeVar("Data")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +136,7 @@ class Mockable(Likelihood):
 
     fiducial: dict[str, float] = field(default_factory=dict)
     mock_options: ClassVar[tuple[str, ...]] = ("mock", "fiducial")
+    _holds_mock: bool = field(default=False, init=False, repr=False)
 
     @classmethod
     def centred(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -144,6 +147,25 @@ class Mockable(Likelihood):
     @abstractmethod
     def is_mock(self) -> bool:
         """Whether its options ask for a mock."""
+
+    @property
+    def awaits_mock(self) -> bool:
+        """Whether it has no data yet: its options ask for a mock, and it did not come from `mocked`."""
+        return self.is_mock and not self._holds_mock
+
+    def require_data(self, data: Data | None) -> Data:
+        """`data`, for a method that cannot do without them.
+
+        Raises:
+            InputError: If the likelihood awaits its mock.
+        """
+        if data is None or self.awaits_mock:
+            raise InputError(
+                f"{self.name} has no data until its mock is made. Use the likelihood that `mocked` returns, "
+                "or take it from a Posterior.",
+                name=self.name,
+            )
+        return data
 
     @property
     def fiducial_advice(self) -> str:
@@ -164,6 +186,7 @@ class Mockable(Likelihood):
         for attribute, value in vars(self).items():
             if isinstance(value, np.ndarray):
                 setattr(mock, attribute, value.copy())
+        mock._holds_mock = True
         mock.simulate(prediction, nuisance, rng)
         return mock
 

@@ -14,20 +14,32 @@ from .measured import Measured
 
 @dataclass(kw_only=True, eq=False)
 class Emissivity(Measured[Series]):
+    """Measurements of the ionizing emissivity: log10 of the photons per second and comoving Mpc^3.
+
+    It also has the options of `Measured`.
+
+    Attributes:
+        dataset: A shipped set, or the path of a table.
+    """
+
     name = "eor_emissivity"
     column = "log10_ndot"
+
     dataset: str = "ndot_ion"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._to_data = grid_interpolator(self.data.z)
+        self._grid_to_data = grid_interpolator(self.data.z)
 
     def load(self) -> Series:
+        """The emissivities of `dataset`."""
         return load_emissivity(self.dataset)
 
     @property
     def needs(self) -> Needs:
+        """The galaxies' ionizing photons."""
         return Needs(sources=True)
 
     def model(self, prediction: Prediction) -> Array:
-        return prediction.sources.log10_emissivity @ self._to_data
+        """log10 of the emissivity in 1/s/Mpc^3 at each row's redshift: (samples, rows)."""
+        return prediction.sources.log10_emissivity @ self._grid_to_data

@@ -14,20 +14,32 @@ from .measured import Measured
 
 @dataclass(kw_only=True, eq=False)
 class IonizedFraction(Measured[QData]):
+    """Measurements of, and limits on, the ionized fraction of the volume.
+
+    It also has the options of `Measured`.
+
+    Attributes:
+        dataset: A shipped set, an edit of one such as "qhii_modern+Davies2026", or the path of a table.
+    """
+
     name = "eor_qhii"
     column = "Q_HII"
+
     dataset: str = "qhii_paper"
 
     def load(self) -> QData:
+        """The ionized fractions of `dataset`."""
         return load_qhii(self.dataset)
 
     @property
     def needs(self) -> Needs:
+        """The history, weighted by volume."""
         return Needs(history=True)
 
     def model(self, prediction: Prediction) -> Array:
+        """The ionized fraction of the volume at each row's redshift: (samples, rows)."""
         return prediction.volume_Q(self.data.z)
 
     def table(self) -> dict[str, Array]:
-        """Noise can push a mock past 0 or 1, where no published fraction lies."""
+        """The columns of a mock, with fractions that noise has pushed past 0 or 1 moved back to that edge."""
         return super().table() | {self.column: np.clip(self.data.value, 0, 1)}

@@ -14,17 +14,35 @@ from .overlap import CMB_TAU
 
 @dataclass(kw_only=True, eq=False)
 class OpticalDepth(Measured[Measurements]):
+    """A measurement of the optical depth to reionization, in place of the CMB's own likelihood.
+
+    It also has the options of `Measured`.
+
+    Attributes:
+        dataset: A shipped measurement, the path of a table, or a value such as "0.054+-0.007".
+
+    Example:
+        >>> from eor_gp import Theory
+        >>> prediction = Theory({"tau_reio": 0.07}).predict()
+        >>> OpticalDepth(dataset="0.05+-0.01").loglike(prediction, {}).round(3)
+        array([-2.])
+    """
+
     name = "eor_tau"
     column = "tau"
     uses = frozenset({CMB_TAU})
+
     dataset: str = "paper_prior"
 
     def load(self) -> Measurements:
+        """The optical depth of `dataset`."""
         return load_tau(self.dataset)
 
     @property
     def needs(self) -> Needs:
+        """The history, weighted by mass."""
         return Needs(history=True, volume=False)
 
     def model(self, prediction: Prediction) -> Array:
+        """The history's optical depth: (samples, 1)."""
         return prediction.history.tau_reio[:, None]

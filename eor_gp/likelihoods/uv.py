@@ -13,21 +13,35 @@ from .measured import Measured
 
 @dataclass(kw_only=True, eq=False)
 class UVDensity(Measured[UVData]):
+    """Measurements of log10 rho_UV, in erg/s/Hz/Mpc^3, against the model's galaxies.
+
+    It also has the options of `Measured`.
+
+    Attributes:
+        dataset: A shipped set, or the path of a table of densities or of luminosity functions.
+        m_trunc: The faintest absolute AB magnitude that is counted. By default, the data set's own.
+    """
+
     name = "eor_uv"
     column = "log10_rho"
+    mock_options = (*Measured.mock_options, "m_trunc")
+
     dataset: str = "uv17_a"
-    m_trunc: float | None = None  # the faintest magnitude counted; by default the data set's own
+    m_trunc: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._to_data = grid_interpolator(self.data.z)
+        self._grid_to_data = grid_interpolator(self.data.z)
 
     def load(self) -> UVData:
+        """The densities of `dataset`, down to `m_trunc`."""
         return load_uv(self.dataset, self.m_trunc)
 
     @property
     def needs(self) -> Needs:
+        """The galaxies' light."""
         return Needs(sources=True)
 
     def model(self, prediction: Prediction) -> Array:
-        return prediction.sources.log10_rho @ self._to_data
+        """log10 rho_UV in erg/s/Hz/Mpc^3 at each row's redshift: (samples, rows)."""
+        return prediction.sources.log10_rho @ self._grid_to_data

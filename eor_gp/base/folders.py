@@ -54,8 +54,17 @@ def output_folder(folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
         shutil.rmtree(parts, ignore_errors=True)
 
 
+def holds_work(folder: Path) -> bool:
+    """Whether `folder` belongs to a job that has stored a checkpoint or a result there."""
+    return (folder / JOB_FILE).is_file() and _visible(folder) != {JOB_FILE}
+
+
+def _visible(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
+
+
 def _require_free_or_own(folder: Path, job: Mapping[str, Any]) -> None:
-    visible = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
+    visible = _visible(folder)
     if visible <= {JOB_FILE}:
         return
     if JOB_FILE not in visible:

@@ -1,4 +1,4 @@
-"""The application that the commands join, and the options they share."""
+"""The application that the commands join, and the options that they share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,24 +7,27 @@ import typer
 from typer.core import TyperGroup
 
 from eor_gp.base.errors import InputError
+from eor_gp.base.version import __version__
+from eor_gp.inference.sampling.settings import ESS, MAX_STEPS
+
+NOT_CONVERGED = 3  # the exit status of a run that has not converged
 
 
 class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """Refuse an option that is given twice, since all but its last value would be dropped."""
         name, command, rest = super().resolve_command(ctx, args)
-        words = [word.partition("=")[0] for word in rest]
+        flags = [word.partition("=")[0] for word in rest if word.startswith("-")]
         for option in command.params if command else ():
-            if not option.multiple and sum(word in option.opts for word in words if word.startswith("-")) > 1:
-                raise InputError(
-                    f"{option.opts[-1]} is given more than once, but {name} takes one value of it."
-                )
+            times_given = sum(flag in option.opts for flag in flags)
+            if times_given > 1 and not option.multiple:
+                flag = option.opts[-1]
+                raise InputError(f"{flag} is given more than once, but {name} takes one value of it.")
         return name, command, rest
 
 
 app = typer.Typer(
     cls=_Commands,
-    help="Gaussian-process reionization histories for CLASS, MontePython and Cobaya.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -32,16 +35,60 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Folder for the results.")]
-ParamFile = Annotated[
-    Path, typer.Option("-p", "--param", metavar="FILE", help="A .param file, or a shipped run.")
-]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
-Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI job instead.")]
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"eor-gp {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Gaussian-process reionization histories for CLASS, MontePython and Cobaya."""
 
 
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set, so that the defaults of the others stand in one place."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+# Input and output
+Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Folder for the results.")]
+ParamFile = Annotated[
+    Path, typer.Option("-p", "--param", metavar="FILE", help="A .param file, or a shipped run.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+# Sampling and parallel work
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Ess = Annotated[int | None, typer.Option(min=1, help=f"Effective samples to reach. Default: {ESS}.")]
+MaxSteps = Annotated[
+    int | None, typer.Option(min=1, help=f"Steps of each walker before giving up. Default: {MAX_STEPS}.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
+Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI job instead.")]
+
+# The data and the model of a reconstruction
+Uv = Annotated[
+    str | None, typer.Option(metavar="NAME|FILE", help="UV densities. `eor-gp data` lists the names.")
+]
+Qhii = Annotated[str | None, typer.Option(metavar="NAME|FILE|none", help="Ionized fractions.")]
+Tau = Annotated[
+    str | None, typer.Option(metavar="NAME|none", help="A CMB optical depth, or one like 0.054+-0.007.")
+]
+Model = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="gp, nodes, evolving, evolving_gp, tanh, or your own module eor_x."),
+]
+Clumping = Annotated[
+    float | None,
+    typer.Option(metavar="C", min=0, help="Fix C_HII; in an evolving model, its value at z = 6."),
+]
+Truncation = Annotated[float | None, typer.Option(metavar="M", help="Count galaxies down to this magnitude.")]
+Weighting = Annotated[
+    str | None, typer.Option(metavar="equal|simulated", help="How Q goes from mass to volume.")
+]

@@ -8,8 +8,23 @@ import typer
 import eor_gp
 from eor_gp.reports.checks import format_checks, format_comparison, format_photon_budget
 
-from .app import Mpi, Output, Seed, Workers, app, given
-from .fitting import Clumping, Ess, MaxSteps, Model, Qhii, Tau, Truncation, Uv, Weighting
+from .app import (
+    Clumping,
+    Ess,
+    MaxSteps,
+    Model,
+    Mpi,
+    Output,
+    Qhii,
+    Seed,
+    Tau,
+    Truncation,
+    Uv,
+    Weighting,
+    Workers,
+    app,
+    given,
+)
 
 Finished = Annotated[Path, typer.Argument(metavar="DIR", help="The output folder of reconstruct or run.")]
 

@@ -6,21 +6,18 @@ import typer
 
 import eor_gp
 
-from .app import Output, Seed, Workers, app
-from .fitting import NOT_CONVERGED
+from .app import NOT_CONVERGED, Mpi, Output, Seed, Workers, app
+
+Target = Annotated[str, typer.Argument(metavar="gp-table1|gp-table2|z7-table2")]
 
 
 @app.command()
 def reproduce(
-    target: Annotated[str, typer.Argument(metavar="gp-table1|gp-table2|z7-table2")],
-    output: Output,
-    seed: Seed = 0,
-    workers: Workers = None,
+    target: Target, output: Output, seed: Seed = 0, workers: Workers = None, mpi: Mpi = False
 ) -> None:
     """Recompute a paper's table beside its printed values, with its figures."""
-    summary = eor_gp.reproduce(target, output, seed=seed, workers=workers)
+    summary = eor_gp.reproduce(target, output, seed=seed, workers=workers, mpi=mpi)
     print(summary["table"])
     print(f"Results and figures are in {output}")
     if not summary["converged"]:
-        print("NOT CONVERGED: see each run's summary.json before you use these numbers.")
         raise typer.Exit(NOT_CONVERGED)

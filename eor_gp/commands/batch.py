@@ -1,11 +1,10 @@
 """Several runs at once, each in a folder of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.parallel import Workers, open_parallel
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.tau import load_tau
 from eor_gp.inference.fit import Fit
@@ -17,9 +16,6 @@ from eor_gp.inference.sampling.settings import Sampling
 from .run import fitted
 
 MAX_RUNS = 100
-Reproduced = tuple[
-    dict[str, Fit], str, dict[str, Any]
-]  # a paper's runs, its table, and entries of the summary
 
 
 def several(option: Any) -> list[Any]:
@@ -50,10 +46,3 @@ def finish(run: Run, folder: Path, sampling: Sampling) -> Fit:
     if not (result := _fit(run, folder, sampling)).converged:
         raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
     return result
-
-
-def fit_all(runs: Mapping[str, Run], folder: Path, *, seed: int, workers: Workers) -> dict[str, Fit]:
-    """Sample or resume each run in `folder`/its name. Results do not depend on the number of workers."""
-    jobs = [(run, folder / name, Sampling(seed=seed)) for name, run in runs.items()]
-    with open_parallel(workers) as parallel:
-        return dict(zip(runs, parallel.map(_fit, jobs, label=f"Sampling {len(runs)} runs"), strict=True))

@@ -40,7 +40,7 @@ def _needed(
     choices: Choices, fesc_xi: float | None, emissivity: str | None, folder: Path, sampling: Sampling
 ) -> dict[str, Any]:
     run, sought = (
-        reconstruction_run(choices, sampling.seed),
+        reconstruction_run(choices, sampling, folder),
         "log10_fesc_xi" if fesc_xi is None else "C_HII",
     )
     if fesc_xi is not None:

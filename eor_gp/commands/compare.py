@@ -70,7 +70,7 @@ def _described(variants: list[Choices]) -> list[dict[str, Any]]:
 
 
 def _assess(choices: Choices, folder: Path, sampling: Sampling) -> dict[str, Any]:
-    result = finish(reconstruction_run(choices, sampling.seed), folder, sampling)
+    result = finish(reconstruction_run(choices, sampling, folder), folder, sampling)
     checks = required(run_checks(folder, ("predictive", "evidence"), SERIAL, sampling.seed))
     predictive, evidence, summary = checks["predictive"], checks["evidence"], result.summary()
     return {

@@ -4,51 +4,89 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base import formats
-from eor_gp.base.parallel import (
-    Workers,
-    open_parallel,
-)
-from eor_gp.base.progress import progress
+from eor_gp.base.parallel import Parallel, Workers, open_parallel
 from eor_gp.base.storage import write_json
 from eor_gp.checks.predictive import predictive_check
+from eor_gp.datasets.text import Source
 from eor_gp.figures.fit import draw_fit
+from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.writing import write_montepython_inputs, write_run
-from eor_gp.inference.reconstruction import Choices, reconstruction_run
+from eor_gp.inference.reconstruction import DEFAULT_MODEL, DEFAULT_QHII, Choices, Default, reconstruction_run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 
+from .arguments import checked_arguments
 from .history import L_MAX, write_spectra
 from .run import fitted
 
 
+@checked_arguments
 def reconstruct(
     output: Path | str,
     *,
+    uv: Source | Default | None = Default.OF_MODEL,
+    qhii: Source | None = DEFAULT_QHII,
+    tau: Source | None = None,
+    model: str = DEFAULT_MODEL,
+    clumping: float | None = None,
+    m_trunc: float | None = None,
+    weighting: str | None = None,
     seed: int = 0,
     ess: float = ESS,
     max_steps: int = MAX_STEPS,
     workers: Workers = None,
-    **choices: Any,
+    mpi: bool = False,
 ) -> dict[str, Any]:
-    """Fit a model to the data, write all results in `output`, and return the summary.
+    """Fit a model of reionization to measurements, and run its median history through CLASS.
 
-    `choices` are the fields of `Choices`: uv, qhii, tau, model, clumping, m_trunc and weighting.
+    A data set is a shipped set's name or a table. None, or "none", leaves it out. Calling again resumes.
+
+    Args:
+        output: The folder for the results. It must be new or empty, or hold this same run.
+        uv: UV luminosity densities. By default uv_modern if the model has galaxies, and otherwise none.
+        qhii: Ionized fractions.
+        tau: The CMB's optical depth, which may also be typed, as in "0.054+-0.007".
+        model: A shipped model, or eor_x for the model in your own module eor_x.
+        clumping: A value at which to fix C_HII. In an evolving model that is its value at z = 6.
+        m_trunc: The faintest absolute magnitude counted in the UV densities. By default the set's own.
+        weighting: How Q goes from mass to volume: "equal" or "simulated". By default the model's.
+        seed: Of the random numbers.
+        ess: The effective samples that every parameter must reach.
+        max_steps: The steps of each walker after which an unconverged run stops.
+        workers: A number of local processes, or an executor. By default one process a core.
+        mpi: Whether to work on the ranks of an MPI job instead.
+
+    Returns:
+        What summary.json holds: the keys that `run` returns, and
+
+        - `predictive`: the posterior predictive check, with its `p`, and whether the fit is `acceptable`.
+        - `class_tau_reio`: the optical depth that CLASS finds for the median history.
+
+    Raises:
+        InputError: If an argument or a table is wrong, or the folder holds something else.
     """
     folder = Path(output)
+    choices = Choices(
+        uv=uv, qhii=qhii, tau=tau, model=model, clumping=clumping, m_trunc=m_trunc, weighting=weighting
+    )
     sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
-    description = reconstruction_run(Choices(**choices), seed)
-    with open_parallel(workers) as parallel, fitted(description, folder, sampling, parallel) as result:
-        entries, remarks = predictive_check(result)
-        write_run(result, folder)
-        summary = result.summary() | entries
-        summary["remarks"] += remarks
-        if not result.posterior.needs.history:
-            summary["remarks"].append(
-                "Without Q_HII or tau data, the history and tau are those of the priors."
-            )
-        write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
-        with progress("Drawing figures"):
-            draw_fit(result, folder)
-        table = {"reio_table_file": str(folder / "xe.txt")}
-        summary["class_tau_reio"] = write_spectra(table, {}, folder, "median history", L_MAX)
-        write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
+    with open_parallel(workers, mpi=mpi) as parallel:
+        description = reconstruction_run(choices, sampling, folder, parallel)
+        with fitted(description, folder, sampling, parallel) as result:
+            return _write_results(result, folder, parallel)
+
+
+def _write_results(result: Fit, folder: Path, parallel: Parallel) -> dict[str, Any]:
+    """Write the chain, the inputs for MontePython, the spectra, the summary and the figures."""
+    entries, remarks = predictive_check(result)
+    if not result.posterior.needs.history:
+        remarks = [*remarks, "Without Q_HII or tau data, the history and tau are those of the priors."]
+    summary = result.summary() | entries
+    summary["remarks"] += remarks
+
+    write_run(result, folder)
+    write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
+    table = {"reio_table_file": str(folder / "xe.txt")}
+    summary["class_tau_reio"] = write_spectra(table, {}, folder, "median history", L_MAX)
+    write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
+    draw_fit(result, folder)
     return summary

@@ -7,7 +7,6 @@ from typing import Any
 
 from eor_gp.base.folders import output_folder
 from eor_gp.base.parallel import SERIAL, Parallel, Workers, open_parallel
-from eor_gp.base.progress import progress
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.writing import write_fit
@@ -18,18 +17,32 @@ from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.inference.surrogate.checked_fit import checked_fit
 from eor_gp.inference.validation import refuse_idle_parameters
 
+from .arguments import checked_arguments
+
 
 @contextmanager
 def fitted(
     description: Run, folder: Path, sampling: Sampling, parallel: Parallel = SERIAL, *, exact: bool = False
 ) -> Iterator[Fit]:
-    """Sample a run in `folder`, or resume it there, and hold the folder while its results are written."""
+    """Sample a run in `folder`, or resume it there, and hold the folder while its results are written.
+
+    Args:
+        description: The run.
+        folder: Its output folder.
+        sampling: The seed, and when to stop.
+        parallel: Where the work runs.
+        exact: Whether exact CLASS reweights every sample that is kept, if CLASS is in the loop.
+
+    Raises:
+        InputError: If the set-up is wrong, or the folder holds something else.
+    """
     posterior = Posterior(description)
     refuse_idle_parameters(posterior)
     with output_folder(folder, description.identity() | {"seed": sampling.seed}):
         yield checked_fit(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
 
 
+@checked_arguments
 def run(
     param: Param,
     output: Path | str,
@@ -41,9 +54,36 @@ def run(
     workers: Workers = None,
     mpi: bool = False,
 ) -> dict[str, Any]:
-    """Sample a run, write its chain, summary and figures in `output`, and return the summary.
+    """Sample a run, and write its chain, summary and figures. Calling again resumes.
 
-    If CLASS is in the loop, with `exact` it reweights every sample that is kept.
+    Args:
+        param: A .param file, the name of a shipped one, or a `Run`.
+        output: The folder for the results. It must be new or empty, or hold this same run.
+        seed: Of the random numbers.
+        ess: The effective samples that every parameter must reach.
+        max_steps: The steps of each walker after which an unconverged run stops.
+        exact: Whether exact CLASS reweights every sample that is kept, if CLASS is in the loop.
+        workers: A number of local processes, or an executor. By default one process a core.
+        mpi: Whether to work on the ranks of an MPI job instead.
+
+    Returns:
+        What summary.json holds:
+
+        - `converged`, `ess`: whether the numbers can be used, and the fewest effective samples of a parameter.
+        - `parameters`: for each varied or derived one, its `mean`, `sd`, `median`, and the ends of its
+          intervals, `lo68`, `hi68`, `lo95` and `hi95`.
+        - `main_parameters`: the names of those that are printed and plotted.
+        - `best_fit`: each one's value at the highest posterior density.
+        - `chi2`, `chi2_mean`: each likelihood's chi-square there, and its posterior mean.
+        - `data`: each likelihood's `name` of its data, number of `points`, `references` and `remarks`.
+        - `model`, `fixed`, `likelihoods`: the model's name, what was fixed, and each likelihood's options.
+        - `mocks`: the parameter values at which each mock was made.
+        - `remarks`: sentences that whoever uses the result should read.
+        - `seed`, `evaluations`, `rejected`: the seed, the points tried, and how many were impossible.
+        - `surrogate`: if CLASS is in the loop, how its surrogate compared with exact CLASS.
+
+    Raises:
+        InputError: If an argument or the set-up is wrong, or the folder holds something else.
     """
     folder = Path(output)
     sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
@@ -52,6 +92,5 @@ def run(
         fitted(as_run(param), folder, sampling, parallel, exact=exact) as result,
     ):
         summary = write_fit(result, folder)
-        with progress("Drawing figures"):
-            draw_fit(result, folder)
+        draw_fit(result, folder)
     return summary

@@ -131,5 +131,5 @@ def open_keyed(source: Source, stem: str, known: Sequence[str], what: str) -> Se
 
 
 def is_none(source: object) -> bool:
-    """Whether `source` asks for no data at all: it is the word "none", in any letter case."""
-    return isinstance(source, str) and source.strip().lower() == NONE
+    """Whether `source` asks for no data at all: it is None, or the word "none" in any letter case."""
+    return source is None or (isinstance(source, str) and source.strip().lower() == NONE)

@@ -3,26 +3,41 @@
 from pathlib import Path
 
 from eor_gp.base.parameters import Interest
+from eor_gp.base.progress import progress
 from eor_gp.inference.fit import Fit
 
 from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
 from .ska import draw_ska_power
 from .triangle import MAX_PANELS, draw_triangle
 
+_UNCROWDED = 8  # panels along a side of a triangle plot
+
 
 def draw_fit(fit: Fit, folder: Path) -> None:
-    posterior, names = fit.posterior, fit.main_parameters
-    model, needs = posterior.theory.model, posterior.needs
+    """Draw in `folder` the triangle plot, and each curve that the run's likelihoods look at."""
+    with progress("Drawing figures"):
+        mock_values = next(iter(fit.posterior.mocks.values()), None)
+        draw_triangle({"": fit}, plotted_parameters(fit), folder / "triangle", markers=mock_values)
+        _draw_curves(fit, folder)
+
+
+def plotted_parameters(fit: Fit) -> list[str]:
+    """The parameters of a fit's triangle plot. While it is crowded, the least interesting are left out."""
+    posterior = fit.posterior
+    names = fit.main_parameters
     for dropped in (Interest.LOW, Interest.MIDDLE, Interest.HIGH):
-        if len(names) > MAX_PANELS - 2:  # the chain holds the details
+        if len(names) > _UNCROWDED:
             names = [name for name in names if posterior.interest(name) > dropped]
     if len(names) > MAX_PANELS:
         names = [name for name in names if name not in posterior.nuisance_parameters]
-    draw_triangle(
-        {"": fit}, names[:MAX_PANELS], folder / "triangle", next(iter(posterior.mocks.values()), None)
-    )
+    return names[:MAX_PANELS]
+
+
+def _draw_curves(fit: Fit, folder: Path) -> None:
+    posterior = fit.posterior
     draw_ska_power(posterior, folder / "ska_power")
-    if model is None or not needs.depends_on_history:
+    model = posterior.theory.model
+    if model is None or not posterior.needs.depends_on_history:
         return
     labelled = {f"{model.name} model: median, 68%, 95%": fit}
     draw_ionized_fraction(labelled, folder / "ionized_fraction")

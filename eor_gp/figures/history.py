@@ -1,4 +1,7 @@
-"""Curves against redshift, with their credible bands over the data."""
+"""Curves against redshift, with their credible bands over the data.
+
+Each figure takes its fits by their labels in the legend, and a `stem`: its path without .png or .pdf.
+"""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,100 +14,147 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import NU_21
 from eor_gp.datasets.measurements import Series
 from eor_gp.inference.fit import QUANTILES, Fit
+from eor_gp.inference.folder.marks import warning
 from eor_gp.likelihoods.saras import GlobalSignal
+from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.ionization import grid_interpolator
 from eor_gp.reionization.signal import global_signal
 from eor_gp.theory.prediction import Prediction
 
 from .style import COLOURS, figure, literal
 
-DRAWS = 2000
+Curves = Callable[[Prediction], Array]  # gives (samples, redshifts)
+
+DRAWS = 2000  # posterior samples in a band
+_CURVE_POINTS = 300
+_SPECTRUM_BINS = 25
+_DATA_COLOUR = "0.15"
+_MARKERS = "osD^vPX*<>h"  # one for each paper in the legend
+_ARROW_LENGTH = 0.06  # of a limit, as a share of the range of the data
+_MARGIN_BELOW = 0.3  # in redshift, between the data and the figure's edge
+_MARGIN_ABOVE = 0.5
+
+
+def draw_uv_density(fits: Mapping[str, Fit], stem: Path) -> None:
+    """Draw log10 rho_UV of each fit, over the first one's UV data."""
+    z = _redshifts(fits, "eor_uv", low=3.5, high=13.0)
+    to_redshifts = grid_interpolator(z)
+    with figure(stem, warning=warning(*fits.values())) as canvas:
+        axes = canvas.subplots()
+        _draw_fits(axes, fits, z, lambda prediction: prediction.sources.log10_rho @ to_redshifts)
+        _draw_fitted_data(axes, fits, "eor_uv")
+        axes.set_ylabel(r"$\log_{10}\,\rho_{\rm UV}\ [{\rm erg\,s^{-1}\,Hz^{-1}\,Mpc^{-3}}]$")
+        axes.legend()
+
+
+def draw_ionized_fraction(fits: Mapping[str, Fit], stem: Path) -> None:
+    """Draw the ionized fraction of the volume of each fit, over the first one's measurements."""
+    z = _redshifts(fits, "eor_qhii", low=4.8, high=12.0)
+    with figure(stem, warning=warning(*fits.values())) as canvas:
+        axes = canvas.subplots()
+        _draw_fits(axes, fits, z, lambda prediction: prediction.volume_Q(z))
+        _draw_fitted_data(axes, fits, "eor_qhii")
+        axes.set(ylabel=r"$Q_{\rm HII}$, by volume", ylim=(-0.03, 1.05))
+        axes.legend()
+
+
+def draw_global_signal(fits: Mapping[str, Fit], stem: Path, data_of: Fit | None = None) -> None:
+    """Draw the mean 21 cm temperature of each fit.
+
+    Args:
+        fits: By their labels.
+        stem: The path without its ending.
+        data_of: The fit whose spectrum is shown, unless a foreground hides the signal. By default the first.
+    """
+    z = np.linspace(5.0, 16.0, _CURVE_POINTS)
+    spectrum = (data_of or _first(fits)).posterior.likelihoods.get("eor_saras")
+    with figure(stem, warning=warning(*fits.values())) as canvas:
+        axes = canvas.subplots()
+        if isinstance(spectrum, GlobalSignal) and not spectrum.foreground_terms:
+            _draw_binned_spectrum(axes, spectrum)
+        _draw_fits(axes, fits, z, lambda prediction: global_signal(z, prediction.history))
+        axes.set_ylabel(r"$\Delta T_{\rm b}$ [mK]")
+        axes.legend()
 
 
 def draw_bands(axes: Axes, z: Array, curves: Array, name: str, colour: str) -> None:
-    """The median of (samples, z) `curves`, within their 68% and 95% intervals."""
-    level = dict(zip(QUANTILES, np.quantile(curves, list(QUANTILES.values()), axis=0), strict=True))
+    """Draw the median of (samples, z) `curves`, labelled `name`, within their 68% and 95% intervals."""
+    levels = np.quantile(curves, list(QUANTILES.values()), axis=0)
+    level = dict(zip(QUANTILES, levels, strict=True))
     for width in ("95", "68"):
         axes.fill_between(z, level[f"lo{width}"], level[f"hi{width}"], color=colour, alpha=0.22, linewidth=0)
     axes.plot(z, level["median"], color=colour, label=literal(name))
 
 
 def draw_data(axes: Axes, data: Series, mock: bool = False) -> None:
-    """Measurements with error bars and limits with arrows, with a symbol for each paper."""
+    """Draw measurements with error bars and limits with arrows. Each paper has a symbol, or a `mock` one."""
     papers = ["mock"] * len(data) if mock else data.papers
-    arrow = 0.06 * (np.ptp(data.value) or 1.0)
+    arrow = _ARROW_LENGTH * (np.ptp(data.value) or 1.0)
     for index, paper in enumerate(dict.fromkeys(papers)):
         rows = data.select([each == paper for each in papers])
-        errors = np.where(rows.kind == "measurement", [rows.err_lo, rows.err_hi], arrow)
-        limits: dict[str, Any] = {"lolims": rows.kind == "lower_limit", "uplims": rows.kind == "upper_limit"}
-        style: dict[str, Any] = {
-            "color": "0.15",
-            "marker": "osD^vPX*<>h"[index % 11],
+        symbol: dict[str, Any] = {
+            "color": _DATA_COLOUR,
+            "marker": _MARKERS[index % len(_MARKERS)],
+            "markerfacecolor": "white" if index % 2 else _DATA_COLOUR,
             "markersize": 4.5,
             "linestyle": "none",
         }
-        style["markerfacecolor"] = "white" if index % 2 else "0.15"
-        axes.errorbar(rows.z, rows.value, errors, elinewidth=0.8, capsize=1.5, **limits, **style)
-        axes.plot([], [], label=literal(paper) if index < 11 else None, **style)
-
-
-def _draw_fits(
-    axes: Axes, fits: Mapping[str, Fit], z: Array, curves: Callable[[Prediction], Array], likelihood: str = ""
-) -> None:
-    for colour, (name, fit) in zip(COLOURS, fits.items(), strict=False):
-        draw_bands(axes, z, curves(fit.posterior.predict(fit.draws(DRAWS))[0]), name, colour)
-    posterior = next(iter(fits.values())).posterior
-    if data := getattr(posterior.likelihoods.get(likelihood), "data", None):
-        draw_data(axes, data, likelihood in posterior.mocks)
-    axes.set(xlabel="$z$", xlim=(z[0], z[-1]))
-    axes.legend()
-
-
-def _span(fits: Mapping[str, Fit], likelihood: str, low: float, high: float) -> Array:
-    sets = [getattr(fit.posterior.likelihoods.get(likelihood), "data", None) for fit in fits.values()]
-    z = np.concatenate([[low + 0.3, high - 0.5], *(data.z for data in sets if data)])
-    return np.linspace(max(z.min() - 0.3, 0), min(z.max() + 0.5, 30), 300)
-
-
-def draw_uv_density(fits: Mapping[str, Fit], stem: Path) -> None:
-    z = _span(fits, "eor_uv", 3.5, 13)
-    with figure(stem) as canvas:
-        axes = canvas.subplots()
-        _draw_fits(
-            axes, fits, z, lambda prediction: prediction.sources.log10_rho @ grid_interpolator(z), "eor_uv"
+        axes.errorbar(
+            rows.z,
+            rows.value,
+            yerr=np.where(rows.kind == "measurement", [rows.err_lo, rows.err_hi], arrow),
+            lolims=rows.kind == "lower_limit",
+            uplims=rows.kind == "upper_limit",
+            elinewidth=0.8,
+            capsize=1.5,
+            **symbol,
         )
-        axes.set_ylabel(r"$\log_{10}\,\rho_{\rm UV}\ [{\rm erg\,s^{-1}\,Hz^{-1}\,Mpc^{-3}}]$")
+        if index < len(_MARKERS):
+            axes.plot([], [], label=literal(paper), **symbol)  # the legend's symbol has no error bar
 
 
-def draw_ionized_fraction(fits: Mapping[str, Fit], stem: Path) -> None:
-    z = _span(fits, "eor_qhii", 4.8, 12)
-    with figure(stem) as canvas:
-        axes = canvas.subplots()
-        _draw_fits(axes, fits, z, lambda prediction: prediction.volume_Q(z), "eor_qhii")
-        axes.set(ylabel=r"$Q_{\rm HII}$", ylim=(-0.03, 1.05))
+def _draw_fits(axes: Axes, fits: Mapping[str, Fit], z: Array, curves: Curves) -> None:
+    for colour, (name, fit) in zip(COLOURS, fits.items(), strict=False):
+        prediction, _ = fit.posterior.predict(fit.draws(DRAWS))
+        draw_bands(axes, z, curves(prediction), name, colour)
+    axes.set(xlabel="$z$", xlim=(z[0], z[-1]))
 
 
-def draw_global_signal(fits: Mapping[str, Fit], stem: Path, data_of: Fit | None = None) -> None:
-    """Over the spectrum that `data_of` fits (by default the first fit), unless a foreground hides the signal."""
-    z = np.linspace(5, 16, 300)
-    with figure(stem) as canvas:
-        axes = canvas.subplots()
-        saras = (data_of or next(iter(fits.values()))).posterior.likelihoods.get("eor_saras")
-        if isinstance(saras, GlobalSignal) and not saras.foreground_terms:
-            groups = np.array_split(np.arange(len(saras.nu)), min(25, len(saras.nu)))
-            means = [(NU_21 / saras.nu[rows].mean() - 1, saras.temperature[rows].mean()) for rows in groups]
-            centres, levels = np.transpose(means)
-            errors = [np.linalg.norm(saras.sigma[rows]) / len(rows) for rows in groups]
-            name = "mock, binned" if saras.is_mock else "data, binned"
-            axes.errorbar(
-                centres,
-                levels,
-                errors,
-                fmt="o",
-                color="0.15",
-                markersize=2.5,
-                elinewidth=0.8,
-                label=name,
-            )
-        _draw_fits(axes, fits, z, lambda prediction: global_signal(z, prediction.history))
-        axes.set_ylabel(r"$\Delta T_{\rm b}$ [mK]")
+def _draw_fitted_data(axes: Axes, fits: Mapping[str, Fit], likelihood: str) -> None:
+    fit = _first(fits)
+    data = _fitted_data(fit, likelihood)
+    if data:
+        draw_data(axes, data, mock=likelihood in fit.posterior.mocks)
+
+
+def _draw_binned_spectrum(axes: Axes, spectrum: GlobalSignal) -> None:
+    channels = np.arange(len(spectrum.nu))
+    bins = np.array_split(channels, min(_SPECTRUM_BINS, len(channels)))
+    axes.errorbar(
+        [NU_21 / spectrum.nu[rows].mean() - 1 for rows in bins],
+        [spectrum.temperature[rows].mean() for rows in bins],
+        yerr=[np.linalg.norm(spectrum.sigma[rows]) / len(rows) for rows in bins],
+        fmt="o",
+        color=_DATA_COLOUR,
+        markersize=2.5,
+        elinewidth=0.8,
+        label="mock, binned" if spectrum.is_mock else "data, binned",
+    )
+
+
+def _redshifts(fits: Mapping[str, Fit], likelihood: str, *, low: float, high: float) -> Array:
+    """From `low` to `high`, or further if a fit's data reach further."""
+    for fit in fits.values():
+        data = _fitted_data(fit, likelihood)
+        if data:
+            low = min(low, data.z.min() - _MARGIN_BELOW)
+            high = max(high, data.z.max() + _MARGIN_ABOVE)
+    return np.linspace(max(low, 0.0), min(high, Z_START), _CURVE_POINTS)
+
+
+def _fitted_data(fit: Fit, likelihood: str) -> Series | None:
+    return getattr(fit.posterior.likelihoods.get(likelihood), "data", None)
+
+
+def _first(fits: Mapping[str, Fit]) -> Fit:
+    return next(iter(fits.values()))

@@ -1,5 +1,6 @@
 """The look that all figures share, and how they are saved."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,25 +27,54 @@ STYLE: dict[Any, Any] = {
     "ytick.direction": "in",
     "ytick.right": True,
 }
+_ZERO_WIDTH_SPACE = "\u200b"
+_WARNING_CHARACTERS_PER_INCH = 11
+
+
+@contextmanager
+def figure(stem: Path, width: float = 5.0, height: float = 3.6, *, warning: str = "") -> Iterator[Figure]:
+    """Yield an empty figure in the shared style, and save it afterwards.
+
+    Args:
+        stem: Its path without .png or .pdf.
+        width: In inches.
+        height: In inches.
+        warning: Text to set across the figure, such as that its fit has not converged.
+    """
+    with shared_style():
+        canvas = Figure(figsize=(width, height), layout="constrained")
+        yield canvas
+        stamp(canvas, warning)
+        save(canvas, stem)
+
+
+@contextmanager
+def shared_style() -> Iterator[None]:
+    """Draw with matplotlib's defaults and `STYLE`, whatever settings the user has."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        yield
+
+
+def stamp(canvas: Figure, warning: str) -> None:
+    """Set a warning across the middle of a figure, where it cannot be cropped off. No text sets nothing."""
+    if warning:
+        text = textwrap.fill(literal(warning), round(_WARNING_CHARACTERS_PER_INCH * canvas.get_figwidth()))
+        backing = {"facecolor": "white", "edgecolor": "red", "alpha": 0.8}
+        canvas.text(0.5, 0.5, text, color="red", ha="center", va="center", bbox=backing)
+
+
+def save(canvas: Figure, stem: Path) -> None:
+    """Write `stem`.png for a look and `stem`.pdf for a paper."""
+    for suffix in (".png", ".pdf"):
+        with atomic(stem.with_name(stem.name + suffix)) as scratch:
+            canvas.savefig(scratch)
+        canvas.set_layout_engine("none")  # the second file keeps the first one's layout
 
 
 def literal(text: str) -> str:
     """A user's text as a label that matplotlib shows as typed."""
-    return text.replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
-
-
-def save(canvas: Figure, stem: Path) -> None:
-    """Write `stem`.pdf for a paper and `stem`.png for a look."""
-    for suffix in (".png", ".pdf"):
-        with atomic(stem.with_name(stem.name + suffix)) as scratch:
-            canvas.savefig(scratch)
-        canvas.set_layout_engine("none")
-
-
-@contextmanager
-def figure(stem: Path, width: float = 5.0, height: float = 3.6) -> Iterator[Figure]:
-    """Yield an empty figure (size in inches) in the shared style, and save it afterwards."""
-    with matplotlib.rc_context(STYLE):
-        canvas = Figure(figsize=(width, height), layout="constrained")
-        yield canvas
-        save(canvas, stem)
+    escaped = text.replace("$", r"\$")
+    is_hidden_by_legends = text.startswith("_")
+    return _ZERO_WIDTH_SPACE + escaped if is_hidden_by_legends else escaped

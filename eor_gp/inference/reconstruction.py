@@ -1,97 +1,226 @@
 """The run that reconstructs a history from UV densities, ionized fractions and an optical depth."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.folders import holds_work, output_folder, read_job
+from eor_gp.base.options import PREFIX
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.base.parameters import Parameter
 from eor_gp.base.parts import Needs
-from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.datasets.catalog import is_none
+from eor_gp.datasets.text import Source
 from eor_gp.likelihoods.prior import DeclaredPriors, Prior
 from eor_gp.reionization.history import HISTORY_PARAMETERS
-from eor_gp.reionization.models import MODELS, default_model
+from eor_gp.reionization.models import MODELS, Model, default_model
 from eor_gp.theory.pipeline import Theory
 
 from .fit import fit, statistics
 from .posterior import Posterior
-from .run import Parameter, Run
+from .run import Options, Run
+from .sampling.settings import DEFAULT_SAMPLING, Sampling
+
+DEFAULT_MODEL = "evolving"
+DEFAULT_UV = "uv_modern"
+DEFAULT_QHII = "qhii_modern"
+_HELD_DECIMALS = 3
+
+
+class Default(Enum):
+    """Stands for a data set that was not named, where the default depends on the model."""
+
+    OF_MODEL = "the model's default"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """Data sets are names or files. None, or "none", leaves one out."""
+    """What a reconstruction fits, and with which model.
 
-    uv: str | Path = "uv_modern"
-    qhii: str | Path | None = "qhii_modern"
-    tau: str | Path | None = None
-    model: str = "evolving"
-    clumping: float | None = None  # fixes C_HII
+    A data set is a shipped set's name or a table. None, or "none", leaves it out.
+
+    Attributes:
+        uv: UV luminosity densities. By default `DEFAULT_UV` if the model has galaxies, and otherwise none.
+        qhii: Ionized fractions.
+        tau: The CMB's optical depth, which may also be typed, as in "0.054+-0.007".
+        model: A shipped model, or eor_x for the model in a user's own module eor_x.
+        clumping: A value at which to fix C_HII.
+        m_trunc: The faintest absolute magnitude counted in the UV densities. By default the set's own.
+        weighting: How Q goes from mass to volume: "equal" or "simulated". By default the model's.
+
+    Raises:
+        InputError: If there is no such model.
+
+    Example:
+        >>> Choices().uv
+        'uv_modern'
+        >>> Choices(model="tanh").uv is None
+        True
+    """
+
+    uv: Source | Default | None = Default.OF_MODEL
+    qhii: Source | None = DEFAULT_QHII
+    tau: Source | None = None
+    model: str = DEFAULT_MODEL
+    clumping: float | None = None
     m_trunc: float | None = None
-    weighting: str | None = None  # "equal" or "simulated"; by default the model's
+    weighting: str | None = None
+
+    def __post_init__(self) -> None:
+        model = named_model(self.model)
+        if self.uv is Default.OF_MODEL:
+            object.__setattr__(self, "uv", DEFAULT_UV if model.has_galaxies else None)
+
+    @property
+    def data_sets(self) -> dict[str, Any]:
+        """The data sets that are fitted, by the name of their likelihood."""
+        named = {"eor_uv": self.uv, "eor_qhii": self.qhii, "eor_tau": self.tau}
+        return {likelihood: source for likelihood, source in named.items() if not is_none(source)}
+
+
+def named_model(name: str) -> Model:
+    """A shipped model, in any letter case, or a user's own eor_x, with its default options.
+
+    Raises:
+        InputError: If there is no such model.
+    """
+    if name.startswith(PREFIX):
+        return default_model(name)
+    if name.lower() not in MODELS:
+        raise InputError(f"Unknown model {name!r}. {suggest(name, MODELS)}")
+    return MODELS[name.lower()]
 
 
 def model_run(
-    model: str,
-    likelihoods: Mapping[str, Mapping[str, Any]],
-    fixed: Mapping[str, float],
-    weighting: str | None = None,
+    model: str, likelihoods: Mapping[str, Options], fixed: Mapping[str, float], weighting: str | None = None
 ) -> Run:
-    """A run that varies a model's parameters, other than the `fixed` ones, over their default priors."""
-    settings = {"reio_model": model, "reio_weighting": weighting or default_model(model).weighting}
+    """A run that varies a model's parameters over their default priors.
+
+    Args:
+        model: The model's name.
+        likelihoods: The options of each likelihood. eor_prior is added if a prior is not flat.
+        fixed: Values for the parameters that are not to vary.
+        weighting: "equal" or "simulated". By default the model's.
+
+    Raises:
+        InputError: If the model lacks a parameter of `fixed`.
+    """
+    chosen = default_model(model)
+    settings = {"reio_model": model, "reio_weighting": weighting or chosen.weighting}
     needs = Needs(history=True, volume="eor_qhii" in likelihoods)
     declared = Theory(settings, needs=needs).declared
     used = {name: each for name, each in declared.parameters.items() if name not in declared.idle}
-    for name in fixed.keys() - used.keys():
-        raise InputError(f"The {model} model has no parameter {name!r}.")
+    unknown = [name for name in fixed if name not in used]
+    if unknown:
+        raise InputError(f"The {model} model has no parameter {unknown[0]!r}.")
 
     parameters = {}
-    for name, each in sorted(used.items(), key=lambda item: item[1].whitened):
-        flat = Parameter(each.default, lower=each.lower, upper=each.upper, step=each.step)
-        parameters[name] = Parameter(fixed[name]) if name in fixed else flat
-    parameters |= {name: Parameter(role="derived") for name in HISTORY_PARAMETERS if name not in used}
+    coefficients_last = sorted(used, key=lambda name: used[name].whitened)
+    for name in coefficients_last:
+        prior = used[name]
+        if name in fixed:
+            parameters[name] = Parameter(fixed[name])
+        else:
+            parameters[name] = Parameter(prior.default, lower=prior.lower, upper=prior.upper, step=prior.step)
+    users_derived = () if model in MODELS else chosen.derived
+    for name in (*HISTORY_PARAMETERS, *users_derived):
+        parameters.setdefault(name, Parameter(role="derived"))
+
     run = Run(parameters, settings, likelihoods)
     if DeclaredPriors.of(used, declared.joint_priors, run.varied).not_flat:
         run = run.with_options(Prior.name)
     return run.anchored(Path.cwd())
 
 
-def uv_curve_run(options: Mapping[str, Any]) -> Run:
-    """The GP's mean and kernel, to be sampled together on UV data alone. `options` are eor_uv's."""
-    known = MODELS["gp"].parameters
-    run = model_run(
-        "gp", {"eor_uv": options}, {name: known[name].default for name in ("log10_fesc_xi", "C_HII")}
-    )
+def uv_curve_run(options: Options) -> Run:
+    """The run that samples the GP's mean and kernel on UV data alone. `options` are eor_uv's."""
+    declared = MODELS["gp"].parameters
+    unconstrained = {name: declared[name].default for name in ("log10_fesc_xi", "C_HII")}
+    run = model_run("gp", {"eor_uv": options}, unconstrained)
     parameters = {name: each for name, each in run.parameters.items() if not each.is_derived}
     parameters["log10_rho_z1"] = Parameter(role="derived")
     return Run(parameters, run.settings, run.likelihoods)
 
 
-def reconstruction_run(choices: Choices, seed: int = 0) -> Run:
-    """For `nodes`, this first fits the GP to the UV data, and holds its mean and length at their medians."""
-    if (name := choices.model.lower()) not in MODELS:
-        raise InputError(f"Unknown model {choices.model!r}. {suggest(name, MODELS)}")
-    model = MODELS[name]
-    if not model.has_galaxies and (str(choices.uv).lower() not in (Choices.uv, "none") or choices.m_trunc):
-        raise InputError(f"The {name} model has no galaxies, so it takes no UV data.")
-    sets = {
-        "eor_uv": choices.uv if model.has_galaxies else None,
-        "eor_qhii": choices.qhii,
-        "eor_tau": choices.tau,
-    }
-    likelihoods: dict[str, dict[str, Any]] = {
-        key: {"dataset": str(value)} for key, value in sets.items() if str(value).lower() != "none"
-    }
-    if ("eor_uv" not in likelihoods) if model.has_galaxies else not likelihoods:
-        raise InputError(
-            f"The {name} model has no data to fit. It needs {'UV data' if name != 'tanh' else 'Q_HII or tau'}."
-        )
-    if choices.m_trunc is not None and "eor_uv" in likelihoods:
-        likelihoods["eor_uv"]["m_trunc"] = choices.m_trunc
+def reconstruction_run(
+    choices: Choices,
+    sampling: Sampling = DEFAULT_SAMPLING,
+    folder: Path | None = None,
+    parallel: Parallel = SERIAL,
+) -> Run:
+    """The run that `choices` describe.
+
+    A model such as `nodes` holds some parameters at their medians in a fit to the UV data alone. That
+    fit is made here, unless `folder` has its result from an earlier attempt.
+
+    Args:
+        choices: The data and the model.
+        sampling: The settings of that first fit.
+        folder: Where the run is to be sampled. The first fit keeps its checkpoint there.
+        parallel: Where the first fit runs.
+
+    Raises:
+        InputError: If the model cannot fit these data, or the first fit does not converge.
+    """
+    model = named_model(choices.model)
+    likelihoods = _likelihoods(choices, model)
     fixed = {} if choices.clumping is None else {"C_HII": choices.clumping}
     if model.held:
-        curve = fit(Posterior(uv_curve_run(likelihoods["eor_uv"])), Sampling(seed=seed))
-        fixed |= {
-            key: round(statistics(curve.samples[key], curve.weights)["median"], 3) for key in model.held
-        }
-    return model_run(name, likelihoods, fixed, choices.weighting)
+        held = _stored_values(model.held, folder)
+        if held is None:
+            unheld = model_run(model.name, likelihoods, fixed, choices.weighting)
+            held = _fit_uv_curve(unheld, model.held, sampling, folder, parallel)
+        fixed |= held
+    return model_run(model.name, likelihoods, fixed, choices.weighting)
+
+
+def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
+    """The options of each likelihood. Raises InputError if the data do not suit the model."""
+    likelihoods = {name: {"dataset": str(source)} for name, source in choices.data_sets.items()}
+    has_uv = "eor_uv" in likelihoods
+    if model.has_galaxies and not has_uv:
+        raise InputError(f"The {model.name} model has no data to fit. It needs UV data.")
+    if not model.has_galaxies and (has_uv or choices.m_trunc is not None):
+        raise InputError(f"The {model.name} model has no galaxies, so it takes no UV data.")
+    if not likelihoods:
+        raise InputError(f"The {model.name} model has no data to fit. It needs Q_HII or tau.")
+    if choices.m_trunc is None:
+        return likelihoods
+    return {**likelihoods, "eor_uv": {**likelihoods["eor_uv"], "m_trunc": choices.m_trunc}}
+
+
+def _stored_values(names: Collection[str], folder: Path | None) -> dict[str, float] | None:
+    """The values at which the run in `folder` holds these parameters, or None if it has no such run."""
+    if folder is None or not holds_work(folder):
+        return None
+    job = read_job(folder)
+    if not all(name in job for name in names):
+        return None
+    return {name: job[name]["start"] for name in names}
+
+
+def _fit_uv_curve(
+    run: Run, names: Collection[str], sampling: Sampling, folder: Path | None, parallel: Parallel
+) -> dict[str, float]:
+    """The medians of these parameters, in a fit to the UV data of `run` alone."""
+    Posterior(run)  # a mistake in the other data shows now, and not after the wait
+    posterior = Posterior(uv_curve_run(run.likelihoods["eor_uv"]))
+    settings = Sampling(seed=sampling.seed, max_steps=sampling.max_steps)
+
+    def medians(checkpoint: Path | None) -> dict[str, float]:
+        curve = fit(posterior, settings, checkpoint=checkpoint, parallel=parallel)
+        if not curve.converged:
+            raise InputError(
+                "The first fit, to the UV data alone, has not converged. Repeat with a larger --max-steps."
+            )
+        found = {name: statistics(curve.samples[name], curve.weights)["median"] for name in names}
+        return {name: round(median, _HELD_DECIMALS) for name, median in found.items()}
+
+    if folder is None:
+        return medians(None)
+    job = {key: value for key, value in run.identity().items() if key not in names}
+    with output_folder(folder, job | {"seed": sampling.seed}) as parts:
+        return medians(parts / "uv_curve.npz")

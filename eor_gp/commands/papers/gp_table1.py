@@ -1,18 +1,22 @@
-"""Table 1 and Figs. 1-4 of Mukherjee, Dey & Pal (2024), and the check that their section 7 suggests."""
+"""Table 1 and Figs. 1-4 of Mukherjee, Dey & Pal (2024), and the check that their section 7 suggests.
+
+A row's name gives its UV set (a or b), its last data set, and `c5` if C_HII is fixed at 5.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from eor_gp.base.parallel import Workers
+from eor_gp.base.parallel import Parallel
 from eor_gp.base.progress import progress
 from eor_gp.base.rounding import interval
-from eor_gp.commands.batch import Reproduced, fit_all
 from eor_gp.figures.history import draw_global_signal, draw_ionized_fraction, draw_uv_density
 from eor_gp.figures.triangle import draw_triangle
 from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.reconstruction import uv_curve_run
-from eor_gp.reports.summary import aligned
+from eor_gp.inference.sampling.settings import Sampling
+
+from .table import PaperTable, fit_all
 
 COLUMNS = ("log10_fesc_xi", "C_HII", "tau_reio", "z_reio", "delta_z")
 # As printed: each value with the distances up and down to the ends of its 68% interval.
@@ -36,59 +40,76 @@ _REMARKS = """\
 Ours are medians, and the paper gives means, with 68% intervals. SARAS is a noiseless mock without foregrounds.
 The paper's log10_fesc_xi is 0.6 to 0.7 too low for its own Eq. 1, and its UV17(A) SARAS row with free C_HII
 repeats the row without SARAS. See docs/papers.md."""
+_UV_SETS = ("a", "b")
+_ENDINGS = {"": "", "c5": ", C_HII=5", "mock_c1": ", mock at C_HII=1"}
+_CURVE_PARAMETERS = ("gp_log10_amplitude", "gp_log10_length", "log10_rho_z1", "uv_a", "uv_b", "uv_z1")
+_NODES = ("log10_rho_1", "log10_rho_2", "log10_rho_3", "log10_rho_4")
+_TRIANGLES = {
+    "fig2a": "qhii",
+    "fig2b": "qhii_c5",
+    "fig2c": "planck",
+    "fig2d": "planck_c5",
+    "fig4a": "saras",
+    "fig4b": "saras_c5",
+}
+_PLANCK_TAU = 0.054  # the paper marks it in each triangle
 
 
-def _title(row: str) -> str:
-    uv, data, *rest = row.split("_")
-    ending = {"c5": ", C_HII=5", "c1": ", mock at C_HII=1"}[rest[-1]] if rest else ""
-    return f"UV17({uv.upper()}){_DATA[data]}{ending}"
+def fit_table(folder: Path, sampling: Sampling, parallel: Parallel) -> PaperTable:
+    """Sample the run of each row, and the two fits to the UV data alone."""
+    runs = {f"{uv}_uv": uv_curve_run({"dataset": f"uv17_{uv}"}) for uv in _UV_SETS}
+    runs |= {row: read_param(f"gp_table1_{row}") for row in (*PAPER, CHECK)}
+    fits = fit_all(runs, folder, sampling, parallel)
+
+    lines = [["", "", *COLUMNS]]
+    rows = {}
+    for row in (*PAPER, CHECK):
+        fit = fits[row]
+        found = {name: statistics(fit.samples[name], fit.weights) for name in COLUMNS if name in fit.samples}
+        fixed = fit.posterior.theory.fixed
+        cells = [interval(found[name]) if name in found else f"{fixed[name]:g}" for name in COLUMNS]
+        rows[row] = found
+        lines.append([_title(row), "here", *cells])
+        if row in PAPER:
+            lines.append(["", "paper", *PAPER[row].split(", ")])
+    return PaperTable(fits=fits, lines=lines, remarks=_REMARKS, entries={"rows": rows})
 
 
 def draw(fits: Mapping[str, Fit], folder: Path) -> None:
-    def pair(row: str) -> dict[str, Fit]:
-        return {_title(f"{uv}_{row}"): fits[f"{uv}_{row}"] for uv in "ab"}
+    """Draw Figs. 1 to 4, and section 7's check."""
 
-    curves = {f"UV17({uv.upper()})": fits[f"{uv}_uv"] for uv in "ab"}
-    hyperparameters = ["gp_log10_amplitude", "gp_log10_length", "log10_rho_z1", "uv_a", "uv_b", "uv_z1"]
-    sampled = ["log10_fesc_xi", "C_HII", *(f"log10_rho_{node}" for node in range(1, 5)), "tau_reio"]
-    triangles = {
-        "2a": "qhii",
-        "2b": "qhii_c5",
-        "2c": "planck",
-        "2d": "planck_c5",
-        "4a": "saras",
-        "4b": "saras_c5",
-    }
-    with progress("Drawing figures", len(triangles)) as report:
-        draw_triangle(curves, hyperparameters, folder / "fig1a")
-        for panel, name in zip("bc", curves, strict=True):
-            draw_uv_density({name: curves[name]}, folder / f"fig1{panel}")
-        for done, (panel, row) in enumerate(triangles.items(), 1):
-            draw_triangle(pair(row), sampled, folder / f"fig{panel}", {"tau_reio": 0.054})
+    def titled(*rows: str) -> dict[str, Fit]:
+        return {_title(row): fits[row] for row in rows}
+
+    with progress("Drawing figures", len(_TRIANGLES)) as report:
+        _draw_uv_curves(fits, folder)
+        names = ["log10_fesc_xi", "C_HII", *_NODES, "tau_reio"]
+        for done, (stem, data) in enumerate(_TRIANGLES.items(), start=1):
+            both_uv_sets = titled(f"a_{data}", f"b_{data}")
+            draw_triangle(both_uv_sets, names, folder / stem, markers={"tau_reio": _PLANCK_TAU})
             report(done)
-        for uv, (left, right) in zip("ab", (("a", "c"), ("b", "d")), strict=True):
-            both = {_title(row): fits[row] for row in (f"{uv}_planck", f"{uv}_planck_c5")}
-            draw_ionized_fraction(both, folder / f"fig3{left}")
-            draw_global_signal(both, folder / f"fig3{right}", fits[f"{uv}_saras"])
-        draw_ionized_fraction(pair("saras"), folder / "fig4c")
-        draw_global_signal(pair("saras"), folder / "fig4d")
+
+        for uv, fraction_stem, signal_stem in (("a", "fig3a", "fig3c"), ("b", "fig3b", "fig3d")):
+            free_and_fixed = titled(f"{uv}_planck", f"{uv}_planck_c5")
+            draw_ionized_fraction(free_and_fixed, folder / fraction_stem)
+            draw_global_signal(free_and_fixed, folder / signal_stem, data_of=fits[f"{uv}_saras"])
+        with_saras = titled("a_saras", "b_saras")
+        draw_ionized_fraction(with_saras, folder / "fig4c")
+        draw_global_signal(with_saras, folder / "fig4d")
+
         mocks = {"mock at C_HII=5": fits["a_saras"], "mock at C_HII=1": fits[CHECK]}
         draw_triangle(mocks, ["log10_fesc_xi", "C_HII", "tau_reio"], folder / "section7")
 
 
-def fit_table(folder: Path, seed: int, workers: Workers) -> Reproduced:
-    runs = {f"{uv}_uv": uv_curve_run({"dataset": f"uv17_{uv}"}) for uv in "ab"}
-    runs |= {row: read_param(f"gp_table1_{row}") for row in (*PAPER, CHECK)}
-    fits = fit_all(runs, folder, seed=seed, workers=workers)
-    lines: list[tuple[str, ...]] = [("", "", *COLUMNS)]
-    rows = {}
-    for row in (*PAPER, CHECK):
-        fit = fits[row]
-        rows[row] = {
-            name: statistics(fit.samples[name], fit.weights) for name in COLUMNS if name in fit.samples
-        }
-        lines.append(
-            (_title(row), "here", *(interval(rows[row][n]) if n in rows[row] else "5" for n in COLUMNS))
-        )
-        lines += [("", "paper", *PAPER[row].split(", "))] if row in PAPER else []
-    return fits, f"{aligned(lines)}\n\n{_REMARKS}", {"rows": rows}
+def _draw_uv_curves(fits: Mapping[str, Fit], folder: Path) -> None:
+    curves = {f"UV17({uv.upper()})": fits[f"{uv}_uv"] for uv in _UV_SETS}
+    draw_triangle(curves, _CURVE_PARAMETERS, folder / "fig1a")
+    for stem, (title, fit) in zip(("fig1b", "fig1c"), curves.items(), strict=True):
+        draw_uv_density({title: fit}, folder / stem)
+
+
+def _title(row: str) -> str:
+    """A row's title in the paper."""
+    uv, _, rest = row.partition("_")
+    data, _, ending = rest.partition("_")
+    return f"UV17({uv.upper()}){_DATA[data]}{_ENDINGS[ending]}"

@@ -1,21 +1,18 @@
 """Table 2 and Fig. 5 of Mukherjee, Dey & Pal (2024)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from eor_gp.base.parallel import Workers, open_parallel
+from eor_gp.base.parallel import Parallel
 from eor_gp.base.progress import console, progress
 from eor_gp.base.rounding import rounded
-from eor_gp.commands.batch import Reproduced
-from eor_gp.commands.run import fitted
 from eor_gp.figures.ska import draw_ska_power
 from eor_gp.figures.triangle import draw_triangle
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.folder.writing import write_fit
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.sampling.settings import Sampling
-from eor_gp.reports.summary import aligned
+
+from .table import PaperTable, fit_one
 
 COLUMNS = {"tanh": "tanh", "a": "UV17(A)", "b": "UV17(B)"}
 # As printed, for each column: the mean, with the distances up and down to the ends of its 68% interval.
@@ -36,34 +33,39 @@ _REMARKS = """\
 Means with standard deviations. Compare the widths: the means here follow the mocks, which have massless neutrinos.
 The paper's tanh column is Planck 2018, and the one here is the Planck-like mock alone. DESI's forest takes the
 place of MIKE and HIRES. The paper samples tau_reio, which here follows from the history. See docs/forecasts.md."""
+_IN_FIGURE = ("log10_fesc_xi", "C_HII", "omega_b", "omega_cdm", "H0", "ln10^{10}A_s", "n_s", "tau_reio")
+_FIGURE_DATA = "Planck+SKA+Ly\N{GREEK SMALL LETTER ALPHA}"
 
 
-def _lines(columns: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, ...]]:
-    yield ("", "", *COLUMNS.values())
+def fit_table(folder: Path, sampling: Sampling, parallel: Parallel) -> PaperTable:
+    """Sample the run of each column in turn, since each has work for all the workers in CLASS."""
+    fits = {}
+    columns = {}
+    for column, title in COLUMNS.items():
+        console.print(f"Column {title}")
+        fits[column] = fit_one(read_param(f"gp_table2_{column}"), folder / column, sampling, parallel)
+        summary = fits[column].summary()
+        columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
+
+    lines = [["", "", *COLUMNS.values()]]
     for name, printed in PAPER.items():
-        found = [columns[column]["parameters"].get(name) for column in COLUMNS]
-        cells = (
-            "{} +-{}".format(*rounded(each["sd"], each["mean"], each["sd"])) if each else "" for each in found
-        )
-        yield (name, "here", *cells)
-        yield ("", "paper", *printed)
+        cells = [_mean_and_sd(columns[column]["parameters"].get(name)) for column in COLUMNS]
+        lines.append([name, "here", *cells])
+        lines.append(["", "paper", *printed])
+    return PaperTable(fits=fits, lines=lines, remarks=_REMARKS, entries={"columns": columns})
 
 
 def draw(fits: Mapping[str, Fit], folder: Path) -> None:
-    pair = {f"Planck+SKA+Ly\N{GREEK SMALL LETTER ALPHA}+{COLUMNS[column]}": fits[column] for column in "ab"}
+    """Draw Fig. 5, and the SKA's mock spectra."""
+    with_galaxies = {f"{_FIGURE_DATA}+{COLUMNS[column]}": fits[column] for column in ("a", "b")}
     with progress("Drawing figures"):
-        draw_triangle(pair, [*PAPER][:8], folder / "fig5")
+        draw_triangle(with_galaxies, _IN_FIGURE, folder / "fig5")
         draw_ska_power(fits["a"].posterior, folder / "ska_power")
 
 
-def fit_table(folder: Path, seed: int, workers: Workers) -> Reproduced:
-    fits, columns = {}, {}
-    for column, title in COLUMNS.items():
-        console.print(f"Column {title}")
-        with (
-            open_parallel(workers) as parallel,
-            fitted(read_param(f"gp_table2_{column}"), folder / column, Sampling(seed=seed), parallel) as fit,
-        ):
-            fits[column], summary = fit, write_fit(fit, folder / column)
-        columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
-    return fits, f"{aligned(_lines(columns))}\n\n{_REMARKS}", {"columns": columns}
+def _mean_and_sd(found: Mapping[str, float] | None) -> str:
+    """A cell of the table. It is empty for a parameter that the column lacks."""
+    if found is None:
+        return ""
+    mean, sd = rounded(found["sd"], found["mean"], found["sd"])
+    return f"{mean} +-{sd}"

@@ -103,7 +103,7 @@ def budget(
         raise InputError(f"Give from 1 to {MAX_RUNS} truncations, not {len(limits)}.")
     check_data(base)
     for limit in limits:
-        load_uv(base.uv, limit)
+        load_uv(str(base.uv), limit)
     extra = None if str(emissivity).lower() == "none" else str(emissivity)
     if extra:
         load_emissivity(extra)

@@ -57,7 +57,7 @@ def _variants(base: Choices, asked: Mapping[str, list[Any]]) -> list[Choices]:
 
 def _described(variants: list[Choices]) -> list[dict[str, Any]]:
     """The model, weighting, UV set and folder of each. Two files of one name go by their paths."""
-    sets = {v.uv: load_uv(v.uv, v.m_trunc).name for v in variants if MODELS[v.model].has_galaxies}
+    sets = {v.uv: load_uv(str(v.uv), v.m_trunc).name for v in variants if MODELS[v.model].has_galaxies}
     names = {uv: name if [*sets.values()].count(name) == 1 else str(uv) for uv, name in sets.items()}
     rows = []
     for v in variants:

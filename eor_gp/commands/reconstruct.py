@@ -11,7 +11,13 @@ from eor_gp.datasets.text import Source
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.writing import write_montepython_inputs, write_run
-from eor_gp.inference.reconstruction import DEFAULT_MODEL, DEFAULT_QHII, Choices, Default, reconstruction_run
+from eor_gp.inference.reconstruction import (
+    DEFAULT_MODEL,
+    DEFAULT_QHII,
+    MODELS_DEFAULT,
+    Choices,
+    reconstruction_run,
+)
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 
 from .arguments import checked_arguments
@@ -23,7 +29,7 @@ from .run import fitted
 def reconstruct(
     output: Path | str,
     *,
-    uv: Source | Default | None = Default.OF_MODEL,
+    uv: Source | None = MODELS_DEFAULT,
     qhii: Source | None = DEFAULT_QHII,
     tau: Source | None = None,
     model: str = DEFAULT_MODEL,

@@ -30,10 +30,12 @@ DEFAULT_QHII = "qhii_modern"
 _HELD_DECIMALS = 3
 
 
-class Default(Enum):
-    """Stands for a data set that was not named, where the default depends on the model."""
-
+class _Default(Enum):
     OF_MODEL = "the model's default"
+
+
+# Stands for a data set that was not named, where the default depends on the model. `Choices` replaces it.
+MODELS_DEFAULT: Any = _Default.OF_MODEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +63,7 @@ class Choices:
         True
     """
 
-    uv: Source | Default | None = Default.OF_MODEL
+    uv: Source | None = MODELS_DEFAULT
     qhii: Source | None = DEFAULT_QHII
     tau: Source | None = None
     model: str = DEFAULT_MODEL
@@ -71,7 +73,7 @@ class Choices:
 
     def __post_init__(self) -> None:
         model = named_model(self.model)
-        if self.uv is Default.OF_MODEL:
+        if self.uv is MODELS_DEFAULT:
             object.__setattr__(self, "uv", DEFAULT_UV if model.has_galaxies else None)
 
     @property

@@ -1,177 +1,209 @@
-"""From a seed to spectra. Each stage can be reused: displacements for any epoch, a density for any sources."""
+"""A simulation at one redshift: one density field, ionized by each of several source models."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import psutil
-from numba import njit
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError, require_within
-from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth
+from eor_gp.base.errors import InputError
+from eor_gp.base.linear import LinearCosmology
+from eor_gp.base.parallel import SERIAL
+from eor_gp.base.storage import Arrays, atomic
+from eor_gp.reionization.emulator.ranges import FIDUCIAL_Z
 from eor_gp.reionization.emulator.spectra import BinnedSpectra
-from eor_gp.reionization.signal import neutral_brightness
 
-from .box import lpt, spectra
 from .box.bubbles import ionized_fraction
-from .box.collapse import CollapsedFraction, cell_mass
-from .box.gridding import cloud_in_cell
-
-MIN_CELLS, MAX_CELLS = 16, 1600  # fewer leave bins empty; more overflow the map's 32-bit indices
-LOG10_MMIN = (6.0, 12.5)
-REDSHIFTS = (3.0, 50.0)
-
-
-def require_memory(needed: float, what: str) -> None:
-    if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"{what} needs {needed / 1e9:.1f} GB of memory in all, and {free / 1e9:.1f} GB are free."
-        )
-
-
-@dataclass(frozen=True)
-class Box:
-    """A periodic cube of `size` Mpc/h, with `cells` and `particles` along each side. The default is the paper's."""
-
-    size: float = 256.0
-    cells: int = 128
-    particles: int = 256
-
-    def __post_init__(self) -> None:
-        require_within("The box's size in Mpc/h", self.size, 1, 1e4)
-        require_within("The number of cells a side", self.cells, MIN_CELLS, MAX_CELLS)
-        if self.particles < self.cells or self.particles % self.cells:
-            raise InputError(
-                f"The particles a side ({self.particles}) must be a multiple of the cells ({self.cells}); "
-                "otherwise their lattice shows in the density."
-            )
-        require_within("The number of particles a side, per cell,", self.particles // self.cells, 1, 16)
-
-    @property
-    def cell(self) -> float:
-        return self.size / self.cells
-
-    def require_memory(self, boxes: int = 1) -> None:
-        """Refuse to start if `boxes` simulations at a time would not fit."""
-        what = f"A box of {self.particles}^3 particles and {self.cells}^3 cells"
-        what += f", on each of {boxes} workers," if boxes > 1 else ""
-        require_memory(boxes * (24.0 * self.particles**3 + 80.0 * self.cells**3), what)
-
-
-def require_resolved(cosmology: LinearCosmology, cell: float, log10_Mmin: float) -> None:
-    """Haloes form inside single cells, so a cell must hold about as much as the lightest of them."""
-    require_within("log10_Mmin", log10_Mmin, *LOG10_MMIN)
-    if 10**log10_Mmin > 2 * (mass := cell_mass(cosmology, cell)):
-        raise InputError(
-            f"A cell of {cell:g} Mpc/h holds {mass:.2g} Msun, too little for haloes of log10_Mmin = "
-            f"{log10_Mmin:g}. Use wider cells."
-        )
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _means(field: Array, delta: Array) -> tuple[float, float]:
-    """The mass-weighted and the volume-weighted mean of a field."""
-    by_mass = by_volume = mass = 0.0
-    for i in range(field.size):
-        by_mass += field[i] * (1.0 + delta[i])
-        by_volume += field[i]
-        mass += 1.0 + delta[i]
-    return by_mass / mass, by_volume / field.size
+from .box.collapse import require_resolved
+from .box.density import Density
+from .box.geometry import checked_redshift
+from .box.threads import checked_threads
+from .linear_spectrum import checked_spectrum_name, linear_spectrum
+from .settings import InitialConditions, OwnDensity, SourceGrid, SourceModel
 
 
 @dataclass(frozen=True, eq=False)
-class Density:
-    """A density contrast (float32, C order) at redshift z, in a box of `size` Mpc/h."""
+class IonizedBox:
+    """The fields of one source model. Cubes are float32, of shape (cells, cells, cells).
 
-    delta: Array
-    size: float
-    z: float
-    spectrum: LinearSpectrum
+    Attributes:
+        density: The matter.
+        fcoll: The cube of the collapsed fraction.
+        mean_fcoll: Its mean by mass.
+        zeta: Ionizing photons per collapsed hydrogen atom, as given or as the model's Q_HI implies.
+        x_HII: The cube of the ionized fraction.
+    """
+
+    density: Density
+    fcoll: Array
+    mean_fcoll: float
+    zeta: float
+    x_HII: Array
+
+    def brightness_temperature(self) -> Array:
+        """The cube of the 21 cm brightness, in mK."""
+        return self.density.brightness_temperature(self.x_HII)
+
+    def spectra(self) -> BinnedSpectra:
+        """The neutral fractions and the power spectra."""
+        return self.density.measure(self.x_HII)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelResult:
+    """What `Simulation.run` keeps of one source model, without its cubes.
+
+    Attributes:
+        model: The source model.
+        suffix: What tells its files from the others': "_1", "_2" and so on, or nothing for a single model.
+        zeta: Ionizing photons per collapsed hydrogen atom, as given or as the model's Q_HI implies.
+        mean_fcoll: The mean collapsed fraction, by mass.
+        spectra: The neutral fractions and the power spectra.
+        planes: The first plane of the cubes of delta, fcoll and x_HII: (3, cells, cells).
+    """
+
+    model: SourceModel
+    suffix: str
+    zeta: float
+    mean_fcoll: float
+    spectra: BinnedSpectra
+    planes: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Simulation:
+    """Source models on one density field. The defaults are the box and fiducial model of Maity (2025).
+
+    Making one checks the settings and computes nothing.
+
+    Attributes:
+        matter: A seed and a box, or your own cubes.
+        sources: The source models that `run` goes through.
+        z: The redshift, from 3 to 50.
+        cosmology: The cosmology.
+        spectrum: The linear spectrum: "eisenstein-hu", without wiggles, or "class".
+        threads: The threads that share the work. Results do not depend on them.
+
+    Raises:
+        InputError: If a setting is wrong, or the sources do not suit the matter.
+
+    Example:
+        >>> from eor_gp.sims import Box
+        >>> simulation = Simulation(matter=InitialConditions(Box(32, 16, 32)), sources=SourceGrid(Q_HI=[0.8, 0.5]))
+        >>> [round(float(result.spectra.Q_HI), 3) for result in simulation.run()]
+        [0.8, 0.5]
+        >>> simulation.ionize(SourceModel(zeta=20)).x_HII.shape
+        (16, 16, 16)
+    """
+
+    matter: InitialConditions | OwnDensity = field(default_factory=InitialConditions)
+    sources: SourceGrid = field(default_factory=SourceGrid)
+    z: float = FIDUCIAL_Z
+    cosmology: LinearCosmology = field(default_factory=LinearCosmology)
+    spectrum: str = "eisenstein-hu"
     threads: int = 1
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "z", checked_redshift(self.z))
+        object.__setattr__(self, "spectrum", checked_spectrum_name(self.spectrum))
+        object.__setattr__(self, "threads", checked_threads(self.threads))
+        for model in self.sources.models:
+            self._require_suitable(model)
+
     @cached_property
-    def _collapsed(self) -> CollapsedFraction:
-        c = self.spectrum.cosmology
-        return CollapsedFraction(
-            self.spectrum, self.size / len(self.delta), growth(self.z, c.Omega_m, c.w0)[0]
+    def density(self) -> Density:
+        """The density field, which is computed when it is first needed."""
+        return self.matter.density(linear_spectrum(self.cosmology, self.spectrum), self.z, self.threads)
+
+    def ionize(self, model: SourceModel) -> IonizedBox:
+        """The fields of any source model.
+
+        Raises:
+            InputError: If the cells are too small for its haloes, or it has too few for its Q_HI.
+        """
+        self._require_suitable(model)
+        fcoll = (
+            self._own_fcoll if model.log10_Mmin is None else self.density.collapsed_fraction(model.log10_Mmin)
         )
+        assert fcoll is not None
+        mean_fcoll = self.density.mass_mean(fcoll)
+        zeta = model.zeta_for(mean_fcoll)
+        x_HII = ionized_fraction(self.density.delta, fcoll, zeta)
+        return IonizedBox(density=self.density, fcoll=fcoll, mean_fcoll=mean_fcoll, zeta=zeta, x_HII=x_HII)
 
-    @cached_property
-    def _modes(self) -> lpt.Modes:
-        return spectra.transform(self.delta, self.threads)
+    def run(self, *, checkpoints: Path | None = None, cubes: Path | None = None) -> list[ModelResult]:
+        """Ionize and measure the box for each of `sources`, one at a time.
 
-    @cached_property
-    def matter(self) -> Array:
-        return spectra.power(self._modes, self._modes, self.size)
+        Args:
+            checkpoints: A folder that keeps each result, so that the same call resumes. It must belong to this
+                simulation alone, as one from `output_folder(folder, self.record())` does.
+            cubes: A folder for delta.npy, and each model's fcoll.npy, x_HII.npy and Tb.npy with its suffix.
+
+        Returns:
+            The results, in the order of `sources.models`.
+        """
+        models = self.sources.models
+        suffixes = [f"_{number}" for number in range(1, len(models) + 1)] if len(models) > 1 else [""]
+        jobs = [(model, suffix, cubes) for model, suffix in zip(models, suffixes, strict=True)]
+        if checkpoints is None:
+            measured = SERIAL.map(self._measure, jobs, label="Simulating")
+        else:
+            # A model that was finished without its cubes does not count when they are wanted.
+            stem = "model" if cubes is None else "cubes"
+            files = [checkpoints / f"{stem}{suffix}.npz" for suffix in suffixes]
+            stored = SERIAL.resumable_map(
+                self._measure, dict(zip(files, jobs, strict=True)), label="Simulating"
+            )
+            measured = list(stored.values())
+        if cubes is not None:
+            _save_cube(cubes / "delta.npy", self.density.delta)
+        return [
+            ModelResult(
+                model=model,
+                suffix=suffix,
+                zeta=float(arrays["zeta"]),
+                mean_fcoll=float(arrays["fcoll"]),
+                spectra=BinnedSpectra.from_arrays(arrays),
+                planes=arrays["planes"],
+            )
+            for model, suffix, arrays in zip(models, suffixes, measured, strict=True)
+        ]
+
+    def record(self) -> dict[str, Any]:
+        """All that decides the results, for JSON."""
+        return {
+            "z": self.z,
+            **asdict(self.cosmology),
+            "spectrum": self.spectrum,
+            **self.matter.record(),
+            **self.sources.record(),
+        }
 
     @property
-    def brightness(self) -> Array:
-        """Of neutral gas at mean density, in mK."""
-        c = self.spectrum.cosmology
-        return neutral_brightness(self.z, c.Omega_b * c.h**2, c.Omega_m * c.h**2)
+    def _own_fcoll(self) -> Array | None:
+        return self.matter.fcoll if isinstance(self.matter, OwnDensity) else None
 
-    def collapsed_fraction(self, log10_Mmin: float) -> Array:
-        """The fraction of each cell's mass in haloes above 10^log10_Mmin Msun."""
-        require_resolved(self.spectrum.cosmology, self.size / len(self.delta), log10_Mmin)
-        return self._collapsed(self.delta, log10_Mmin)
+    def _require_suitable(self, model: SourceModel) -> None:
+        if (model.log10_Mmin is None) == (self._own_fcoll is None):
+            raise InputError(
+                "Give either log10_Mmin or a source cube. With the cube, log10_Mmin must be None."
+            )
+        if model.log10_Mmin is not None:
+            require_resolved(self.cosmology, self.matter.cell, model.log10_Mmin)
 
-    def mass_mean(self, field: Array) -> float:
-        return _means(field.ravel(), self.delta.ravel())[0]
-
-    def ionize(self, fcoll: Array, zeta: float) -> Array:
-        """x_HII."""
-        return ionized_fraction(self.delta, fcoll, zeta)
-
-    def brightness_temperature(self, x_hii: Array) -> Array:
-        """In mK: Maity (2025), Eq. 1."""
-        return np.float32(self.brightness) * (1 - x_hii) * (1 + self.delta)
-
-    def measure(self, x_hii: Array) -> BinnedSpectra:
-        neutral = 1 - x_hii
-        by_mass, by_volume = _means(neutral.ravel(), self.delta.ravel())
-        neutral *= 1 + self.delta
-        modes = spectra.transform(neutral, self.threads)
-        return BinnedSpectra(
-            *spectra.wavenumbers(len(self.delta), self.size),
-            brightness=self.brightness,
-            Q_HI=np.array(min(by_mass, 1.0)),
-            Q_HI_volume=np.array(by_volume),
-            auto=spectra.power(modes, modes, self.size),
-            cross=spectra.power(modes, self._modes, self.size),
-            matter=self.matter,
-        )
+    def _measure(self, model: SourceModel, suffix: str, cubes: Path | None) -> Arrays:
+        """One model's result, in the form in which it is stored."""
+        box = self.ionize(model)
+        if cubes is not None:
+            _save_cube(cubes / f"fcoll{suffix}.npy", box.fcoll)
+            _save_cube(cubes / f"x_HII{suffix}.npy", box.x_HII)
+            _save_cube(cubes / f"Tb{suffix}.npy", box.brightness_temperature())
+        planes = np.array([box.density.delta[0], box.fcoll[0], box.x_HII[0]])
+        return {"zeta": box.zeta, "fcoll": box.mean_fcoll, "planes": planes, **box.spectra().arrays()}
 
 
-class Realization:
-    """The 2LPT displacements of one seed. With `fixed`, the modes' amplitudes are not random."""
-
-    def __init__(
-        self,
-        spectrum: LinearSpectrum,
-        box: Box,
-        seed: int | tuple[int, ...],
-        *,
-        fixed: bool = False,
-        threads: int = 1,
-    ) -> None:
-        box.require_memory()
-        self.spectrum, self.box, self.threads = spectrum, box, threads
-        self.displacements, modes = lpt.workspace(box.particles)
-        lpt.draw_modes(modes, spectrum, box.size, seed, fixed, threads)
-        lpt.displace(self.displacements, threads)
-
-    def density(self, z: float, *, paired: bool = False, **changes: float) -> Density:
-        """The density at z. `paired` reverses the sign of the initial field.
-
-        `changes` may hold another sigma8 or w0, which only rescale the displacements.
-        """
-        require_within("z", z, *REDSHIFTS)
-        if fixed := set(changes) - {"sigma8", "w0"}:
-            raise InputError(f"Another {min(fixed)} needs a new Realization.")
-        c = replace(self.spectrum.cosmology, **changes)
-        linear, second = growth(float(z), c.Omega_m, c.w0)
-        first = math.copysign(linear * c.sigma8 / self.spectrum.cosmology.sigma8, -1 if paired else 1)
-        delta = cloud_in_cell(self.displacements, first, second * first**2, self.box.cells, self.threads)
-        return Density(delta, self.box.size, float(z), replace(self.spectrum, cosmology=c), self.threads)
+def _save_cube(path: Path, cube: Array) -> None:
+    with atomic(path) as scratch:
+        np.save(scratch, cube)

@@ -25,9 +25,9 @@ FILES = {
 
 
 def allowed(layer):
-    """The packages that one may import. The simulation stands just above `reionization`."""
+    """The packages that one may import. The simulation stands just above `theory`."""
     if layer == "sims":
-        return {"sims"} | allowed("reionization")
+        return {"sims"} | allowed("theory")
     height = next(index for index, names in enumerate(LAYERS) if layer in names)
     below = set().union(*LAYERS[height:])
     return below | {"sims"} if layer in ("cli", "commands") else below

@@ -6,6 +6,7 @@ Each takes `what`, the words that name the argument in a message, and returns th
 import math
 import os
 import reprlib
+import sys
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def whole_number(what: str, value: Any, low: float, high: float) -> int:
     """`value` as an int. Raises InputError unless it is one whole number, like 3 or 3.0, from `low` to `high`."""
     number = _one_number(what, value)
     require_within(what, number, low, high)
-    if number != int(number):
+    if number % 1 != 0:
         raise InputError(f"{what} must be a whole number, not {number!r}.")
     return int(number)
 
@@ -52,7 +53,10 @@ def file_path(what: str, value: Any) -> Path:
 
 def _one_number(what: str, value: Any) -> Any:
     is_numpy_scalar = isinstance(value, np.generic | np.ndarray) and value.ndim == 0
-    number = value.item() if is_numpy_scalar else value
-    if isinstance(number, bool) or not isinstance(number, Real):
+    number: Any = value.item() if is_numpy_scalar else value
+    is_number = isinstance(number, Real) and not isinstance(number, bool)
+    if not is_number:
         raise InputError(f"{what} must be one number, not {reprlib.repr(value)}.")
+    if abs(number) > sys.float_info.max:  # an int can be, and then could not be printed like a float
+        return math.inf if number > 0 else -math.inf
     return number

@@ -1,8 +1,7 @@
 """Commands of the simulation and its emulator."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -12,6 +11,11 @@ from eor_gp.base.errors import InputError
 from eor_gp.reports.summary import aligned
 
 from .app import Json, Mpi, Output, Seed, Workers, app, given
+
+if TYPE_CHECKING:
+    from eor_gp.commands.emulate import EmulatorErrors
+    from eor_gp.reionization.emulator.spectra import SpectraSummary
+    from eor_gp.sims.training.scores import Scores
 
 Redshift = Annotated[float | None, Option("--z", help="Redshift. Default: 7.")]
 OmegaM = Annotated[float | None, Option("--omega-m", help="Omega_m. Default: 0.308.")]
@@ -23,39 +27,17 @@ W0 = Annotated[float | None, Option("--w0", help="Dark energy's equation of stat
 Size = Annotated[float | None, Option("--box", help="Side of the box in Mpc/h. Default: 256.")]
 Cells = Annotated[int | None, Option(help="Cells a side. Default: 128.")]
 Particles = Annotated[int | None, Option(help="Particles a side. Default: twice the cells.")]
-ZETA = "Ionizing efficiency. Default: 15."
-NEUTRAL = "Mass-weighted neutral fraction, instead of zeta."
-MASS = "log10 of the lightest halo's mass in Msun. Default: 9."
-
-
-def _observables(result: Mapping[str, Any]) -> str:
-    errors, names = result.get("errors"), ("delta2_21", "delta2_cross", "bias2")
-    rows = [("k [h/Mpc]", "delta2_21 [mK^2]", "delta2_cross", "bias2")]
-    for i, k in enumerate(result["k"]):
-        cells = (
-            f"{result[name][i]:.4g}" + (f" +- {errors[name][i]:.2g}" if errors else "") for name in names
-        )
-        rows.append((f"{k:.3f}", *cells))  # type: ignore[arg-type]
-    mass = result.get("log10_Mmin")
-    title = f"zeta = {result['zeta']:.4g}" + ("" if mass is None else f", log10_Mmin = {mass:g}")
-    state = f"Q_HI = {result['Q_HI']:.4f} by mass, {result['Q_HI_volume']:.4f} by volume"
-    return f"{title}: {state}\n{aligned(rows)}"
-
-
-def _numbers(option: str, texts: list[str] | None) -> list[float] | None:
-    """The values of an option that may be repeated, or hold a list with commas."""
-    try:
-        return [float(part) for text in texts for part in text.split(",")] if texts else None
-    except ValueError as error:
-        raise InputError(f"{option} takes numbers, as in {option} 1.5,2.5: {error}.") from None
+ZETA_HELP = "Ionizing efficiency. Default: 15."
+Q_HI_HELP = "Mass-weighted neutral fraction, instead of zeta."
+MMIN_HELP = "log10 of the lightest halo's mass in Msun. Default: 9."
 
 
 @app.command()
 def simulate(
     output: Output,
-    zeta: Annotated[list[str] | None, Option(metavar="Z[,Z...]", help=ZETA)] = None,
-    q_hi: Annotated[list[str] | None, Option(metavar="Q[,Q...]", help=NEUTRAL)] = None,
-    log10_mmin: Annotated[list[str] | None, Option(metavar="M[,M...]", help=MASS)] = None,
+    zeta: Annotated[list[str] | None, Option(metavar="Z[,Z...]", help=ZETA_HELP)] = None,
+    q_hi: Annotated[list[str] | None, Option(metavar="Q[,Q...]", help=Q_HI_HELP)] = None,
+    log10_mmin: Annotated[list[str] | None, Option(metavar="M[,M...]", help=MMIN_HELP)] = None,
     z: Redshift = None,
     omega_m: OmegaM = None,
     omega_b: OmegaB = None,
@@ -75,33 +57,44 @@ def simulate(
     density: Annotated[
         str | None, Option(metavar="FILE", help="Your own density contrast. Needs --box.")
     ] = None,
-    sources: Annotated[str | None, Option(metavar="FILE", help="Your own collapsed fraction.")] = None,
+    sources: Annotated[
+        str | None, Option(metavar="FILE", help="Your own cube of the collapsed fraction.")
+    ] = None,
     save_cubes: Annotated[bool, Option("--save-cubes", help="Write the fields as .npy files.")] = False,
     threads: Annotated[int | None, Option(help="Default: one a core.")] = None,
 ) -> None:
     """Simulate patchy reionization in a box, from a seed to spectra."""
-    if omega_b is not None and 0.018 < omega_b < 0.026:
-        raise InputError(
-            f"--omega-b {omega_b:g} looks like Omega_b h^2. Here --omega-b and --omega-m have no h^2, "
-            "as in 0.0482 and 0.308."
-        )
     summary = eor_gp.simulate(
         output,
-        zeta=_numbers("--zeta", zeta),
-        Q_HI=_numbers("--q-hi", q_hi),
-        log10_Mmin=_numbers("--log10-mmin", log10_mmin),
+        zeta=_parse_numbers("--zeta", zeta),
+        Q_HI=_parse_numbers("--q-hi", q_hi),
+        log10_Mmin=_parse_numbers("--log10-mmin", log10_mmin),
+        seed=seed,
+        box=box,
+        cells=cells,
+        particles=particles,
+        fixed=fixed,
+        paired=paired,
+        spectrum=spectrum,
+        density=density,
+        sources=sources,
+        save_cubes=save_cubes,
+        threads=threads,
         **given(z=z, Omega_m=omega_m, Omega_b=omega_b, h=h, sigma8=sigma8, n_s=n_s, w0=w0),
-        **given(seed=seed, box=box, cells=cells, particles=particles, fixed=fixed, paired=paired),
-        **given(spectrum=spectrum, density=density, sources=sources, save_cubes=save_cubes, threads=threads),
     )
-    print(*map(_observables, summary["models"]), f"Wrote {output}.", sep="\n\n")
+    for model in summary["models"]:
+        title = f"zeta = {model['zeta']:.4g}"
+        if model["log10_Mmin"] is not None:
+            title += f", log10_Mmin = {model['log10_Mmin']:g}"
+        print(_spectra_table(title, model), end="\n\n")
+    print(f"Wrote {output}.")
 
 
 @app.command()
 def emulate(
-    zeta: Annotated[float | None, Option(help=ZETA)] = None,
-    q_hi: Annotated[float | None, Option(help=NEUTRAL)] = None,
-    log10_mmin: Annotated[float | None, Option(help=MASS)] = None,
+    zeta: Annotated[float | None, Option(help=ZETA_HELP)] = None,
+    q_hi: Annotated[float | None, Option(help=Q_HI_HELP)] = None,
+    log10_mmin: Annotated[float | None, Option(help=MMIN_HELP)] = None,
     z: Redshift = None,
     omega_m: OmegaM = None,
     omega_b: OmegaB = None,
@@ -118,26 +111,14 @@ def emulate(
     from eor_gp.base.kernels import interpreted
     from eor_gp.base.storage import to_json
 
+    parameters = given(zeta=zeta, Q_HI=q_hi, log10_Mmin=log10_mmin, z=z)
+    cosmology = given(Omega_m=omega_m, Omega_b=omega_b, h=h, sigma8=sigma8, n_s=n_s, w0=w0)
     with interpreted():
-        result = eor_gp.emulate(
-            **given(emulator=emulator, zeta=zeta, Q_HI=q_hi, log10_Mmin=log10_mmin, z=z),
-            **given(Omega_m=omega_m, Omega_b=omega_b, h=h, sigma8=sigma8, n_s=n_s, w0=w0),
-        )
-    print(to_json(result) if json else _observables(result))
-
-
-def _ranges(texts: list[str]) -> dict[str, tuple[float, float]]:
-    ranges = {}
-    for text in texts:
-        name, _, values = (part.strip() for part in text.partition("="))
-        low, colon, high = values.partition(":")
-        if name in ranges:
-            raise InputError(f"--range gives {name} twice.")
-        try:
-            ranges[name] = float(low), float(high if colon else low)
-        except ValueError:
-            raise InputError(f"--range takes NAME=LOW:HIGH or NAME=VALUE, not {text!r}.") from None
-    return ranges
+        result = eor_gp.emulate(emulator=emulator, **parameters, **cosmology)
+    if json:
+        print(to_json(result))
+    else:
+        print(_spectra_table(f"zeta = {result['zeta']:.4g}", result, result["errors"]))
 
 
 @app.command()
@@ -156,19 +137,28 @@ def campaign(
     cells: Cells = None,
     particles: Particles = None,
     epochs: Annotated[int | None, Option(help="(z, sigma8, w0) for each cosmology. Default: 3.")] = None,
-    sources: Annotated[int | None, Option(help="(log10_Mmin, Q_HI) for each epoch. Default: 3.")] = None,
+    sources: Annotated[
+        int | None, Option(help="Maps, each a (log10_Mmin, Q_HI), for each epoch. Default: 3.")
+    ] = None,
     held_out_pairs: Annotated[int | None, Option(help="Pairs behind a held-out point. Default: 10.")] = None,
     seed: Seed = 1,
     workers: Workers = None,
     mpi: Mpi = False,
 ) -> None:
     """Simulate a Sobol design for `train`. Run it again to resume or extend it."""
+    options = given(
+        cosmologies=cosmologies,
+        held_out=held_out,
+        max_zeta=max_zeta,
+        box=box,
+        cells=cells,
+        particles=particles,
+        epochs=epochs,
+        sources=sources,
+        held_out_pairs=held_out_pairs,
+    )
     eor_gp.campaign(
-        output,
-        ranges=_ranges(ranges or []),
-        **given(cosmologies=cosmologies, held_out=held_out, max_zeta=max_zeta, box=box, cells=cells),
-        **given(particles=particles, epochs=epochs, sources=sources, held_out_pairs=held_out_pairs),
-        **given(seed=seed, workers=workers, mpi=mpi),
+        output, ranges=_parse_ranges(ranges or []), seed=seed, workers=workers, mpi=mpi, **options
     )
     print(f"The campaign in {output} is complete.")
 
@@ -181,11 +171,9 @@ def train(
     seed: Seed = 1,
 ) -> None:
     """Fit an emulator to a campaign, and score it on the held-out simulations."""
-    from eor_gp.commands.train import score_table
-
-    print(
-        score_table(eor_gp.train(campaign, output, effort=effort, seed=seed)), f"Wrote {output}.", sep="\n\n"
-    )
+    scores = eor_gp.train(campaign, output, effort=effort, seed=seed)
+    print(_score_table(scores), end="\n\n")
+    print(f"Wrote {output}.")
 
 
 @app.command()
@@ -197,8 +185,61 @@ def tabulate(
     workers: Workers = None,
     mpi: Mpi = False,
 ) -> None:
-    """Simulate the z = 7 mock and the table of volume against mass weighting."""
+    """Remake the shipped z = 7 mock and table of volume against mass weighting."""
     eor_gp.tabulate(
-        output, **given(realizations=realizations, cells=cells, seed=seed, workers=workers, mpi=mpi)
+        output, seed=seed, workers=workers, mpi=mpi, **given(realizations=realizations, cells=cells)
     )
     print(f"Wrote {output}.")
+
+
+def _parse_numbers(option: str, texts: list[str] | None) -> list[float] | None:
+    """The values of an option that may be repeated, or hold a list with commas."""
+    if not texts:
+        return None
+    try:
+        return [float(part) for text in texts for part in text.split(",")]
+    except ValueError as error:
+        raise InputError(f"{option} takes numbers, as in {option} 1.5,2.5: {error}.") from None
+
+
+def _parse_ranges(texts: list[str]) -> dict[str, tuple[float, float]]:
+    """(low, high) by name, from the texts of each --range."""
+    ranges = {}
+    for text in texts:
+        name, _, ends = text.partition("=")
+        name = name.strip()
+        if name in ranges:
+            raise InputError(f"--range gives {name} twice.")
+        low, colon, high = ends.partition(":")
+        try:
+            ranges[name] = (float(low), float(high if colon else low))
+        except ValueError:
+            raise InputError(f"--range takes NAME=LOW:HIGH or NAME=VALUE, not {text!r}.") from None
+    return ranges
+
+
+def _spectra_table(title: str, spectra: "SpectraSummary", errors: "EmulatorErrors | None" = None) -> str:
+    """One model's neutral fractions, over its observables in the paper's bins."""
+    columns = [[f"{k:.3f}" for k in spectra["k"]]]
+    for name in ("delta2_21", "delta2_cross", "bias2"):
+        cells = [f"{value:.4g}" for value in spectra[name]]
+        if errors:
+            cells = [f"{cell} +- {error:.2g}" for cell, error in zip(cells, errors[name], strict=True)]
+        columns.append(cells)
+    rows = [("k [h/Mpc]", "delta2_21 [mK^2]", "delta2_cross", "bias2"), *zip(*columns, strict=True)]
+    neutral = f"Q_HI = {spectra['Q_HI']:.4f} by mass, {spectra['Q_HI_volume']:.4f} by volume"
+    return f"{title}: {neutral}\n{aligned(rows)}"
+
+
+def _score_table(scores: "Scores") -> str:
+    """An emulator's errors for each subset of points and each bin, over its R^2 and largest errors."""
+    by_bin = {f"k = {errors['k']:.3f} h/Mpc": errors for errors in scores.get("bins", [])}
+    rows = [["error in %: median / 95th", "points", "auto", "cross", "matter"]]
+    for label, errors in {**scores["subsets"], **by_bin}.items():
+        percentiles = (errors["auto"], errors["cross"], errors["matter"])
+        rows.append(
+            [label, str(errors["points"]), *(f"{median:.2f} / {tail:.2f}" for median, tail in percentiles)]
+        )
+    lines = [f"R^2 of {name}: {value:.5f}" for name, value in scores.get("r2", {}).items()]
+    lines += [f"Largest error of {name}: {value:.4f}" for name, value in scores["largest_error"].items()]
+    return "\n".join([aligned(rows), "", *lines])

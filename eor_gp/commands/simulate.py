@@ -1,125 +1,58 @@
 """`eor-gp simulate`: one density field, ionized by one or many source models."""
 
-import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from functools import cache, partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from eor_gp.base import formats
-from eor_gp.base.arrays import Array
-from eor_gp.base.errors import InputError, require_within, suggest
+from eor_gp.base.arguments import file_path, true_or_false
+from eor_gp.base.errors import InputError
 from eor_gp.base.folders import output_folder
-from eor_gp.base.linear import LinearCosmology, LinearSpectrum
-from eor_gp.base.parallel import (
-    SERIAL,
-    available_cores,
-    open_parallel,
-)
-from eor_gp.base.progress import progress
-from eor_gp.base.storage import Arrays, atomic, write_json
-from eor_gp.figures.simulation import draw_simulation
-from eor_gp.reionization.emulator.spectra import BinnedSpectra
-from eor_gp.sims.box import cubes
-from eor_gp.sims.simulation import MIN_CELLS, REDSHIFTS, Box, Density, Realization, require_resolved
+from eor_gp.base.linear import LinearCosmology
+from eor_gp.base.parallel import available_cores, open_parallel
+from eor_gp.base.storage import write_json
+from eor_gp.figures.simulation import SimulatedSlice, draw_simulation
+from eor_gp.reionization.emulator.ranges import FIDUCIAL_LOG10_MMIN, FIDUCIAL_Z
+from eor_gp.reionization.emulator.spectra import SpectraSummary
+from eor_gp.sims import Box, InitialConditions, ModelResult, OwnDensity, Simulation, SourceGrid
+from eor_gp.sims.box.cubes import Cube
+from eor_gp.sims.settings import Numbers
 
-Cube = str | Path | ArrayLike
-SPECTRA = ("eisenstein-hu", "class")
-MAX_MODELS, MAX_THREADS = 1000, 1024
+_FIGURES_PER_PROCESS = 3  # fewer are not worth a process's start
 
 
-def class_spectrum(cosmology: LinearCosmology) -> tuple[Array, Array]:
-    """k in h/Mpc, and CLASS's linear P(k) at z = 0 without massive neutrinos, in an arbitrary unit."""
-    import classy_reio
+class ModelSummary(SpectraSummary):
+    """One source model: the keys of `SpectraSummary`, and these.
 
-    c, k, engine = cosmology, np.geomspace(1e-3, 30, 600), classy_reio.Class()
-    settings = {"Omega_b": c.Omega_b, "Omega_cdm": c.Omega_m - c.Omega_b, "h": c.h, "n_s": c.n_s}
-    engine.set(
-        settings | {"output": "mPk", "P_k_max_h/Mpc": 1.1 * k[-1], "reio_parametrization": "reio_none"}
-    )
-    if c.w0 != -1:
-        engine.set({"Omega_Lambda": 0, "w0_fld": c.w0})
-    try:
-        engine.compute()
-        return k, np.ravel(engine.get_pk_all(k * c.h, 0.0, pk_output="linear"))
-    except (classy_reio.CosmoComputationError, classy_reio.CosmoSevereError) as error:
-        raise InputError(
-            f"CLASS fails for this cosmology: {error.message.split('=>')[-1].strip()}"
-        ) from error
-    finally:
-        engine.struct_cleanup()
+    Attributes:
+        zeta: Ionizing photons per collapsed hydrogen atom, as given or as Q_HI implies.
+        log10_Mmin: log10 of the lightest halo's mass in Msun, or None with a source cube.
+        fcoll: The mean collapsed fraction, by mass.
+    """
+
+    zeta: float
+    log10_Mmin: float | None
+    fcoll: float
 
 
-def _opened(cube: Cube, role: str) -> tuple[ArrayLike, str]:
-    return (cubes.read_cube(cube), str(cube)) if isinstance(cube, str | Path) else (cube, role)
+class SimulationSummary(ModelSummary):
+    """The result of `simulate`, and its summary.json: the keys of the first model, and these.
 
+    Attributes:
+        models: Every model, with log10_Mmin changing slowest.
+        settings: All that decides the results.
+    """
 
-def _own_density(cube: Cube) -> Array:
-    values, name = _opened(cube, "density")
-    delta = cubes.checked_density(values, name)
-    if len(delta) < MIN_CELLS:
-        raise InputError(f"{name} has {len(delta)} cells a side. Spectra need at least {MIN_CELLS}.")
-    if abs(mean := delta.mean(dtype=float)) > 0.01:
-        raise InputError(
-            f"{name} has mean {mean:.3g}, but the density contrast of a periodic box has mean 0."
-        )
-    return delta
-
-
-def _listed(name: str, values: float | Sequence[float], low: float, high: float) -> list[float]:
-    listed = np.ravel(values).astype(float).tolist()
-    for value in listed:
-        require_within(name, value, low, high)
-    return listed
-
-
-def _zeta_for(Q_HI: float, mean_fcoll: float) -> float:
-    if cubes.MAX_ZETA * mean_fcoll < 1 - Q_HI:
-        raise InputError(
-            f"The mean collapsed fraction, {mean_fcoll:.2g}, is too small to reach Q_HI = {Q_HI:g}."
-        )
-    # Rounding must not leave a trace of gas in a box that is meant to be ionized.
-    return (1 - Q_HI if Q_HI else 1.000001) / max(mean_fcoll, 1e-300)
-
-
-def _save_cube(path: Path, cube: Array) -> None:
-    with atomic(path) as scratch:
-        np.save(scratch, cube)
-
-
-def _ionize(
-    density: Callable[[], Density],
-    sources: Array | float,
-    knob: str,
-    value: float,
-    saved: tuple[Path, str] | None,
-) -> Arrays:
-    """One model's spectra, and the first plane of its cubes. `sources` is a cube, or log10_Mmin."""
-    field = density()
-    fcoll = sources if isinstance(sources, np.ndarray) else field.collapsed_fraction(sources)
-    mean = field.mass_mean(fcoll)
-    zeta = value if knob == "zeta" else _zeta_for(value, mean)
-    x_hii = field.ionize(fcoll, zeta)
-    if saved:
-        folder, tag = saved
-        for name, cube in {"fcoll": fcoll, "x_HII": x_hii, "Tb": field.brightness_temperature(x_hii)}.items():
-            _save_cube(folder / f"{name}{tag}.npy", cube)
-    planes = [field.delta[0], fcoll[0], x_hii[0]]
-    return {"zeta": zeta, "fcoll": mean, "planes": planes, **vars(field.measure(x_hii))}
+    models: list[ModelSummary]
+    settings: dict[str, Any]
 
 
 def simulate(
     output: str | Path,
     *,
-    zeta: float | Sequence[float] | None = None,
-    Q_HI: float | Sequence[float] | None = None,
-    log10_Mmin: float | Sequence[float] | None = None,
-    z: float = 7.0,
+    zeta: Numbers | None = None,
+    Q_HI: Numbers | None = None,
+    log10_Mmin: Numbers | None = None,
+    z: float = FIDUCIAL_Z,
     seed: int = 1,
     box: float | None = None,
     cells: int | None = None,
@@ -132,100 +65,96 @@ def simulate(
     save_cubes: bool = False,
     threads: int | None = None,
     **cosmology: float,
-) -> dict[str, Any]:
-    """Simulate every pair of log10_Mmin and zeta (or Q_HI) on one density field, and return the summary.
+) -> SimulationSummary:
+    """Simulate every pair of log10_Mmin and zeta (or Q_HI) on one density field. Calling again resumes.
 
-    The defaults are the fiducial model and box of Maity (2025); `cosmology` takes the fields of
-    `LinearCosmology`. `density` and `sources` replace the simulated contrast and collapsed fraction.
-    Calling again resumes.
+    The defaults are the fiducial model and box of Maity (2025). `eor_gp.sims.Simulation` does the same work
+    without writing anything.
+
+    Args:
+        output: The folder for summary.json, the figures and the cubes.
+        zeta: Ionizing photons per collapsed hydrogen atom: one value or several. By default 15.
+        Q_HI: The neutral fraction by mass, instead of `zeta`: one value or several.
+        log10_Mmin: log10 of the lightest halo's mass in Msun: one value or several. By default 9.
+        z: One redshift, from 3 to 50.
+        seed: Of the initial field.
+        box: The side of the box, in Mpc/h. By default 256.
+        cells: The cells along a side. By default 128.
+        particles: The particles along a side. By default twice the cells.
+        fixed: Draw only the phases of the modes.
+        paired: Reverse the sign of the initial field.
+        spectrum: The linear spectrum: "eisenstein-hu" or "class".
+        density: Your own cube of the density contrast, as an array or a file. It needs `box`.
+        sources: Your own cube of the collapsed fraction, instead of `log10_Mmin`. It needs `density`.
+        save_cubes: Write delta.npy, fcoll.npy, x_HII.npy and Tb.npy.
+        threads: By default one a core.
+        **cosmology: Omega_m, Omega_b, h, sigma8, n_s and w0, as in `LinearCosmology`.
+
+    Returns:
+        The neutral fractions and spectra of each model.
+
+    Raises:
+        InputError: If an argument is wrong, the box does not fit in memory, or `output` holds another run.
     """
-    for name in cosmology.keys() - vars(LinearCosmology()).keys():
-        raise InputError(f"There is no parameter {name!r}. {suggest(name, vars(LinearCosmology()))}")
-    universe, threads = LinearCosmology(**cosmology), available_cores() if threads is None else threads
-    require_within("z", z, *REDSHIFTS)
-    require_within("The seed", seed, 0, 2**63)
-    require_within("The number of threads", threads, 1, MAX_THREADS)
-    if (spectrum := spectrum.lower()) not in SPECTRA:
-        raise InputError(f"There is no linear spectrum {spectrum!r}. {suggest(spectrum, SPECTRA)}")
-    if zeta is not None and Q_HI is not None:
-        raise InputError("Give either zeta or Q_HI: each fixes the other.")
+    folder = file_path("The output", output)
+    cubes = folder if true_or_false("save_cubes", save_cubes) else None
     if sources is not None and (density is None or log10_Mmin is not None):
         raise InputError("A source cube needs the density cube that it belongs to, and replaces log10_Mmin.")
+    if sources is None and log10_Mmin is None:
+        log10_Mmin = FIDUCIAL_LOG10_MMIN
 
-    job: dict[str, Any] = {"command": "simulate", "z": z, **asdict(universe), "spectrum": spectrum}
-    own_fcoll = None
+    matter: InitialConditions | OwnDensity
     if density is None:
-        cells = Box.cells if cells is None else cells
-        grid = Box(Box.size if box is None else box, cells, 2 * cells if particles is None else particles)
-        grid.require_memory()
-        job |= {"particles": grid.particles, "seed": seed, "fixed": fixed, "paired": paired}
+        matter = InitialConditions(Box.from_options(box, cells, particles), seed, fixed=fixed, paired=paired)
+    elif box is None:
+        raise InputError("A density cube does not say how wide it is. Give the box's size in Mpc/h.")
+    elif cells is not None or particles is not None or fixed or paired:
+        raise InputError("A density cube replaces the options cells, particles, fixed and paired.")
     else:
-        if box is None:
-            raise InputError("A density cube does not say how wide it is. Give the box's size in Mpc/h.")
-        if cells is not None or particles is not None or fixed or paired:
-            raise InputError("A density cube replaces the options cells, particles, fixed and paired.")
-        delta = _own_density(density)
-        grid, job["density"] = Box(box, len(delta), len(delta)), hashlib.sha256(delta.data).hexdigest()
-        if sources is not None:
-            values, name = _opened(sources, "sources")
-            own_fcoll = cubes.checked_sources(values, delta, name)
-            job["sources"] = hashlib.sha256(own_fcoll.data).hexdigest()
+        matter = OwnDensity.read(box, density, sources)
+    simulation = Simulation(
+        matter=matter,
+        sources=SourceGrid(log10_Mmin=log10_Mmin, zeta=zeta, Q_HI=Q_HI),
+        z=z,
+        cosmology=LinearCosmology.from_names(cosmology),
+        spectrum=spectrum,
+        threads=available_cores() if threads is None else threads,
+    )
 
-    masses: list[Any] = [None]
-    if own_fcoll is None:
-        masses = np.ravel(9.0 if log10_Mmin is None else log10_Mmin).astype(float).tolist()
-        for mass in masses:
-            require_resolved(universe, grid.cell, mass)
-    if Q_HI is None:
-        knob, values = "zeta", _listed("zeta", 15.0 if zeta is None else zeta, 0, cubes.MAX_ZETA)
-    else:
-        knob, values = "Q_HI", _listed("Q_HI", Q_HI, 0, 1)
-    models = list(product(masses, values))
-    require_within("The number of source models", len(models), 1, MAX_MODELS)
-    job |= {"box": grid.size, "cells": grid.cells, "log10_Mmin": masses, knob: values}
-
-    folder = Path(output)
-
-    @cache
-    def field() -> Density:
-        linear = LinearSpectrum(universe, class_spectrum(universe) if spectrum == "class" else None)
-        if density is None:
-            return Realization(linear, grid, seed, fixed=fixed, threads=threads).density(z, paired=paired)
-        return Density(delta, grid.size, float(z), linear, threads)
-
-    tags = [f"_{number}" * (len(models) > 1) for number in range(1, len(models) + 1)]
-    with output_folder(folder, job) as parts:
-        found = []
-        with progress("Simulating", len(models)) as report:
-            for tag, (mass, value) in zip(tags, models, strict=True):
-                work = partial(
-                    _ionize,
-                    field,
-                    mass if own_fcoll is None else own_fcoll,
-                    knob,
-                    value,
-                    (folder, tag) if save_cubes else None,
-                )
-                path = parts / f"{'cubes' if save_cubes else 'model'}{tag}.npz"
-                found.append(SERIAL.resumable_map(work, {path: ()})[path])
-                report(len(found))
-        if save_cubes:
-            _save_cube(folder / "delta.npy", field().delta)
-        jobs = {
-            parts / f"figure{tag}.npz": (folder / f"simulation{tag}", grid.size, z, mass, each)
-            for tag, (mass, _), each in zip(tags, models, found, strict=True)
-        }
-        with open_parallel(min(threads, 1 + len(jobs) // 3)) as parallel:
-            parallel.resumable_map(draw_simulation, jobs, label="Drawing figures")
-        results = [
-            {
-                "zeta": float(each["zeta"]),
-                "log10_Mmin": mass,
-                "fcoll": float(each["fcoll"]),
-                **BinnedSpectra.from_arrays(each).summary(),
-            }
-            for (mass, _), each in zip(models, found, strict=True)
-        ]
-        summary = {**results[0], "models": results, "settings": job}
+    settings = {"command": "simulate", **simulation.record()}
+    with output_folder(folder, settings) as checkpoints:
+        results = simulation.run(checkpoints=checkpoints, cubes=cubes)
+        _draw(simulation, results, folder, checkpoints)
+        models = [_summary_of(result) for result in results]
+        summary: SimulationSummary = {**models[0], "models": models, "settings": settings}
         write_json(folder / "summary.json", formats.SIMULATION_SUMMARY, summary)
     return summary
+
+
+def _summary_of(result: ModelResult) -> ModelSummary:
+    spectra = result.spectra.summary()
+    return {
+        "zeta": result.zeta,
+        "log10_Mmin": result.model.log10_Mmin,
+        "fcoll": result.mean_fcoll,
+        **spectra,
+    }
+
+
+def _draw(simulation: Simulation, results: list[ModelResult], folder: Path, checkpoints: Path) -> None:
+    jobs = {}
+    for result in results:
+        delta, fcoll, x_HII = result.planes
+        shown = SimulatedSlice(
+            size=simulation.matter.size,
+            z=simulation.z,
+            zeta=result.zeta,
+            log10_Mmin=result.model.log10_Mmin,
+            delta=delta,
+            fcoll=fcoll,
+            x_HII=x_HII,
+            spectra=result.spectra,
+        )
+        jobs[checkpoints / f"figure{result.suffix}.npz"] = (folder / f"simulation{result.suffix}", shown)
+    with open_parallel(min(simulation.threads, 1 + len(jobs) // _FIGURES_PER_PROCESS)) as parallel:
+        parallel.resumable_map(draw_simulation, jobs, label="Drawing figures")

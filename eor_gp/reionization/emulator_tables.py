@@ -9,84 +9,133 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-import eor_gp.data
 from eor_gp.base import formats
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError, require_within
 from eor_gp.base.storage import read_arrays
 
-from .emulator.spectra import BinnedSpectra
+from .emulator.emulator import FOLDER
+from .emulator.ranges import FIDUCIAL_LOG10_MMIN, FIDUCIAL_ZETA
+from .emulator.spectra import PER_BOX, BinnedSpectra
 
-FOLDER = Path(eor_gp.data.__file__).parent / "emulator"
-MOCK_FILE, VOLUME_FILE, HELD_OUT_FILE = "z7_mock.npz", "volume_weighting.npz", "held_out.npz"
-_PER_BOX = ("brightness", "Q_HI", "Q_HI_volume", "auto", "cross", "matter")
-
-
-def _position(name: str, value: float, known: Array) -> int:
-    if value not in known:
-        raise InputError(f"{name} must be one of {', '.join(f'{one:g}' for one in known)}, not {value:g}.")
-    return known.tolist().index(value)
+MOCK_FILE = "z7_mock.npz"
+VOLUME_FILE = "volume_weighting.npz"
+HELD_OUT_FILE = "held_out.npz"
 
 
 @dataclass(frozen=True, eq=False)
 class Mock:
-    """Gaussian realizations of one model in the paper's box, which the emulator has never seen."""
+    """Gaussian realizations of one model in the paper's box, which the emulator has never seen.
 
-    parameters: dict[str, float]  # the emulator's arguments
-    realizations: BinnedSpectra  # along the first axis
+    Attributes:
+        parameters: The model, as the emulator's arguments.
+        realizations: The spectra of the boxes, which lie along the first axis.
+
+    Example:
+        >>> mock = load_mock(zeta=15)
+        >>> mock.covariance("delta2_21", "bias2", bins=slice(3, 9)).shape
+        (12, 12)
+    """
+
+    parameters: dict[str, float]
+    realizations: BinnedSpectra
 
     @property
     def mean(self) -> BinnedSpectra:
-        each = self.realizations
-        return replace(each, **{name: getattr(each, name).mean(axis=0) for name in _PER_BOX})
+        """The average over the realizations."""
+        means = {name: getattr(self.realizations, name).mean(axis=0) for name in PER_BOX}
+        return replace(self.realizations, **means)
 
     def covariance(self, *observables: str, bins: slice = slice(None)) -> Array:
-        """The sample covariance of one box between attributes of `BinnedSpectra`, each over `bins`, end to end."""
-        return np.cov(np.hstack([getattr(self.realizations, name)[:, bins] for name in observables]).T)
+        """The sample covariance of one box.
+
+        Args:
+            *observables: Names of spectra or observables of `BinnedSpectra`.
+            bins: The bins that each of them has.
+
+        Returns:
+            A square matrix, over the bins of the first observable, then those of the second, and so on.
+        """
+        samples = np.hstack([getattr(self.realizations, name)[:, bins] for name in observables])
+        return np.cov(samples.T)
 
 
 @cache
-def load_mock(zeta: float = 15.0, folder: Path = FOLDER) -> Mock:
-    """The fiducial model of Maity (2025) at zeta = 10, 15 or 20. The three share their density fields."""
-    arrays, provenance = read_arrays(folder / MOCK_FILE, formats.SIMULATED_MOCK)
-    state = _position("The mock's zeta", zeta, arrays["zeta"])
-    boxes = BinnedSpectra(arrays["k"], arrays["k_mean"], **{name: arrays[name][state] for name in _PER_BOX})
-    return Mock(provenance["model"] | {"zeta": float(zeta)}, boxes)
+def load_mock(zeta: float = FIDUCIAL_ZETA, folder: Path = FOLDER) -> Mock:
+    """The fiducial model of Maity (2025) at z = 7.
+
+    Args:
+        zeta: 10, 15 or 20. The three mocks share their density fields.
+        folder: An output folder of `eor-gp tabulate`, to compare with the shipped file.
+
+    Raises:
+        InputError: For any other zeta.
+    """
+    arrays, provenance = read_arrays(Path(folder, MOCK_FILE), formats.SIMULATED_MOCK)
+    index = _index_among("The mock's zeta", zeta, arrays["zeta"])
+    realizations = BinnedSpectra.from_arrays(arrays | {name: arrays[name][index] for name in PER_BOX})
+    return Mock(provenance["model"] | {"zeta": float(zeta)}, realizations)
 
 
 @cache
 def load_volume_weighting(
-    log10_Mmin: float = 9.0, cell: float = 2.0, folder: Path = FOLDER
+    log10_Mmin: float = FIDUCIAL_LOG10_MMIN, cell: float = 2.0, folder: Path = FOLDER
 ) -> Callable[[ArrayLike], Array]:
-    """Volume-weighted Q_HII as a function of mass-weighted Q_HII from 0 to 1, at z = 7 in the paper's cosmology.
+    """How the ionized fraction by volume follows that by mass, at z = 7 in the paper's cosmology.
 
-    `cell` is 1, 2, 4 or 8 Mpc/h. log10_Mmin runs from 8 to 11, or to 10 in the smallest cells.
+    Args:
+        log10_Mmin: log10 of the lightest halo's mass in Msun: 8 to 11, or to 10 in the smallest cells.
+        cell: The width of the simulation's cells: 1, 2, 4 or 8 Mpc/h.
+        folder: An output folder of `eor-gp tabulate`, to compare with the shipped file.
+
+    Returns:
+        A rising function from Q_HII by mass, 0 to 1 in any shape, to Q_HII by volume.
+
+    Raises:
+        InputError: If `log10_Mmin` or `cell` is not in the table.
     """
-    arrays, _ = read_arrays(folder / VOLUME_FILE, formats.VOLUME_WEIGHTING)
-    curves = arrays["Q_volume"][_position("The cell size in Mpc/h", cell, arrays["cell"])]
+    arrays, _ = read_arrays(Path(folder, VOLUME_FILE), formats.VOLUME_WEIGHTING)
+    curves = arrays["Q_volume"][_index_among("The cell size in Mpc/h", cell, arrays["cell"])]
     resolved = np.isfinite(curves).all(axis=1)
     masses = arrays["log10_Mmin"][resolved]
     require_within(f"log10_Mmin, in cells of {cell:g} Mpc/h,", log10_Mmin, masses[0], masses[-1])
-    monotonic = scipy.interpolate.PchipInterpolator
-    return monotonic(arrays["Q_mass"], monotonic(masses, curves[resolved])(log10_Mmin))
+    Q_volume = scipy.interpolate.PchipInterpolator(masses, curves[resolved])(log10_Mmin)
+    return scipy.interpolate.PchipInterpolator(arrays["Q_mass"], Q_volume)
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Simulations that an emulator was not fitted to, and its spectra at their Q_HI, along the first axis."""
+    """Simulations that an emulator was not fitted to, and its predictions. Points lie along the first axis.
 
-    points: dict[str, Array]  # the parameters, `zeta`, `fcoll`, and `predicted_Q_HI` at that zeta
+    Attributes:
+        points: The emulator's parameters by name; the simulated `zeta` and `fcoll`; and `predicted_Q_HI`,
+            the emulator's at that zeta. Each has shape (points,).
+        true: The simulated spectra.
+        predicted: The emulator's spectra at the simulated Q_HI.
+    """
+
+    points: dict[str, Array]
     true: BinnedSpectra
     predicted: BinnedSpectra
 
     def arrays(self) -> dict[str, Array]:
-        parts = {"points": self.points, "true": vars(self.true), "predicted": vars(self.predicted)}
-        return {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
+        """The contents of its file, under keys such as "points.z" and "true.auto"."""
+        groups = {"points": self.points, "true": self.true.arrays(), "predicted": self.predicted.arrays()}
+        return {f"{group}.{name}": array for group, named in groups.items() for name, array in named.items()}
 
 
 def load_held_out(folder: Path = FOLDER) -> HeldOut:
-    parts: dict[str, dict[str, Array]] = {"points": {}, "true": {}, "predicted": {}}
-    for key, array in read_arrays(folder / HELD_OUT_FILE, formats.HELD_OUT)[0].items():
-        part, _, name = key.partition(".")
-        parts[part][name] = array
-    return HeldOut(parts["points"], BinnedSpectra(**parts["true"]), BinnedSpectra(**parts["predicted"]))
+    """The held-out simulations in an output `folder` of `eor-gp train`, by default the shipped emulator's."""
+    arrays, _ = read_arrays(Path(folder, HELD_OUT_FILE), formats.HELD_OUT)
+    groups: dict[str, dict[str, Array]] = {"points": {}, "true": {}, "predicted": {}}
+    for key, array in arrays.items():
+        group, _, name = key.partition(".")
+        groups[group][name] = array
+    return HeldOut(groups["points"], BinnedSpectra(**groups["true"]), BinnedSpectra(**groups["predicted"]))
+
+
+def _index_among(what: str, value: float, tabulated: Array) -> int:
+    choices = tabulated.tolist()
+    if value not in choices:
+        raise InputError(f"{what} must be one of {', '.join(f'{one:g}' for one in choices)}, not {value!r}.")
+    return choices.index(value)

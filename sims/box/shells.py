@@ -4,23 +4,61 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from eor_gp.base.kernels import kernel
 
 Index = NDArray[np.uint32]
 
 
 class Shells(NamedTuple):
-    """All n^3 offsets by rising distance, for flat work arrays with strides `plane`, `row` and 1."""
+    """All n^3 offsets from a cell, by rising distance. Shell 0 is the cell itself.
+
+    They address flat, padded work arrays, in which the cell (x, y, z) is at x `plane` + y `row` + z.
+
+    Attributes:
+        plane: The stride along x.
+        row: The stride along y.
+        widest: The number of cells in the largest shell.
+        start: Where each shell begins among the offsets, and where the last one ends: (shells + 1,).
+        reach: How many cells each shell can extend along an axis: (shells,).
+        flat: The offsets in a work array, modulo 2^32. They hold unless they cross a face of the box: (n^3,).
+        shift: The offsets along the three axes, modulo n: (n^3, 3).
+        wrap: For each axis, its stride times (i mod n): (3, 2 n).
+    """
 
     plane: int
     row: int
-    widest: int  # cells in the largest shell
-    start: Index  # where each shell begins among the offsets
-    reach: Index  # how far each shell can extend along an axis
-    linear: Index  # offsets in the work arrays, modulo 2^32: valid unless they cross a face
-    shift: NDArray[np.uint16]  # offsets along the three axes, modulo n
-    wrap: Index  # for each axis, its stride times (i mod n)
+    widest: int
+    start: Index
+    reach: Index
+    flat: Index
+    shift: NDArray[np.uint16]
+    wrap: Index
+
+
+@lru_cache(maxsize=4)
+def shells_of(n: int) -> Shells:
+    """The shells of a box with `n` cells a side."""
+    row = n | 4  # with strides that are powers of two, neighbours would compete for one cache set
+    plane = row * (n | 1)
+    count = count_by_square(n)
+    first_of_square = np.cumsum(count) - count
+    squares = np.flatnonzero(count)
+    start = np.append(first_of_square[squares], n**3).astype(np.uint32)
+    flat = np.empty(n**3, np.uint32)
+    shift = np.empty((n**3, 3), np.uint16)
+    _sort_offsets(signed_offsets(n), plane, row, first_of_square, flat, shift)
+    return Shells(
+        plane=plane,
+        row=row,
+        widest=int(np.diff(start).max()),
+        start=start,
+        reach=np.sqrt(squares).astype(np.uint32),
+        flat=flat,
+        shift=shift,
+        wrap=np.outer([plane, row, 1], np.arange(2 * n) % n).astype(np.uint32),
+    )
 
 
 def signed_offsets(n: int) -> NDArray[np.int64]:
@@ -29,41 +67,32 @@ def signed_offsets(n: int) -> NDArray[np.int64]:
 
 
 def count_by_square(n: int) -> NDArray[np.int64]:
-    """How many of the n^3 offsets, or modes, have each squared length."""
+    """How many of the n^3 offsets, or modes, have the squared length 0, 1, 2 and so on."""
     squares = signed_offsets(n) ** 2
-    flat = np.bincount(np.add.outer(squares, squares).ravel())
-    count = np.zeros(len(flat) + squares.max(), np.int64)
+    in_plane = np.bincount(np.add.outer(squares, squares).ravel())
+    count = np.zeros(len(in_plane) + squares.max(), np.int64)
     for square in squares:
-        count[square : square + len(flat)] += flat
+        count[square : square + len(in_plane)] += in_plane
     return count
 
 
-@njit(cache=True)
-def _sort(
+@kernel()
+def _sort_offsets(
     signed: NDArray[np.int64],
     plane: int,
     row: int,
-    place: NDArray[np.int64],
-    linear: Index,
+    next_place: NDArray[np.int64],
+    flat: Index,
     shift: NDArray[np.uint16],
 ) -> None:
-    """A counting sort. `place` is where the offsets of each squared distance begin."""
-    for a, x in enumerate(signed):
-        for b, y in enumerate(signed):
-            for c, z in enumerate(signed):
-                i = place[x * x + y * y + z * z]
-                place[x * x + y * y + z * z] = i + 1
-                linear[i], shift[i, 0], shift[i, 1], shift[i, 2] = x * plane + y * row + z, a, b, c
-
-
-@lru_cache(maxsize=4)
-def shells_of(n: int) -> Shells:
-    row = n | 4  # with strides that are powers of two, neighbours would compete for one cache set
-    plane = row * (n | 1)
-    count = count_by_square(n)
-    squares, place = np.flatnonzero(count), np.cumsum(count) - count
-    start, reach = np.append(place[squares], n**3).astype(np.uint32), np.sqrt(squares).astype(np.uint32)
-    linear, shift = np.empty(n**3, np.uint32), np.empty((n**3, 3), np.uint16)
-    _sort(signed_offsets(n), plane, row, place, linear, shift)
-    wrap = np.outer([plane, row, 1], np.arange(2 * n) % n).astype(np.uint32)
-    return Shells(plane, row, int(np.diff(start).max()), start, reach, linear, shift, wrap)
+    """Fill `flat` and `shift` by a counting sort. `next_place`, by squared distance, is used up."""
+    for shift_x, x in enumerate(signed):
+        for shift_y, y in enumerate(signed):
+            for shift_z, z in enumerate(signed):
+                square = x * x + y * y + z * z
+                place = next_place[square]
+                next_place[square] = place + 1
+                flat[place] = x * plane + y * row + z
+                shift[place, 0] = shift_x
+                shift[place, 1] = shift_y
+                shift[place, 2] = shift_z

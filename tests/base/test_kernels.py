@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import eor_gp
 from eor_gp.base.kernels import interpreted
 
+pytestmark = pytest.mark.slow
+
 
 @given(st.sampled_from(["reconstruction", "saras", "gp_table1_a_planck", "z7"]), st.integers(0, 2**31))
 def test_interpreted_is_compiled(posteriors, name, seed):
@@ -36,9 +38,8 @@ def python(*arguments, **options):
 def test_a_command_for_one_point_starts_no_compiler(tmp_path, command):
     (tmp_path / "h.txt").write_text("z Q\n0 1\n6 1\n9 0\n")
     loaded = python("-X", "importtime", "-m", "eor_gp", *command.split(), cwd=tmp_path).stderr
-    assert " numpy\n" in loaded and not any(
-        f" {name}\n" in loaded for name in ("numba", "matplotlib", "emcee")
-    )
+    assert " numpy\n" in loaded
+    assert not [name for name in ("numba", "matplotlib", "emcee") if f" {name}\n" in loaded]
 
 
 def test_a_second_process_compiles_nothing():
@@ -50,5 +51,6 @@ with event.install_recorder("numba:compile") as compiled:
         posterior.evaluate(posterior.box.draw(3, np.random.default_rng(0)), posterior.run.derived)
     eor_gp.sims.ionize(np.zeros((4, 4, 4)), np.eye(64)[0].reshape(4, 4, 4), 5)
 print(len(compiled.buffer))"""
-    python("-c", script)
-    assert python("-c", script).stdout == "0\n"
+    # The first process compiles only if no other test has filled the cache.
+    compilations = (python("-c", script).stdout for _ in range(2))
+    assert "0\n" in compilations

@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,11 +8,11 @@ from scipy.special import hyp2f1, spherical_jn
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.linear import LinearCosmology, LinearSpectrum, growth, top_hat_rule
-from eor_gp.commands.simulate import class_spectrum
 
 FIDUCIAL = LinearSpectrum(LinearCosmology())
 
 
+@pytest.mark.slow
 @given(st.floats(0, 50), st.floats(0.15, 1), st.floats(-2.5, -0.2))
 def test_growth_is_the_hypergeometric_solution(z, Omega_m, w):
     def exact(a):
@@ -22,12 +21,14 @@ def test_growth_is_the_hypergeometric_solution(z, Omega_m, w):
     assert growth(z, Omega_m, w)[0] == pytest.approx(exact(1 / (1 + z)) / exact(1), rel=2e-4)
 
 
+@pytest.mark.slow
 def test_growth_when_dark_energy_dilutes_like_matter():
     power = (math.sqrt(1 + 24 * 0.3) - 1) / 4
     assert growth(7.0, 0.3, 0.0) == pytest.approx((8**-power, 0.45 / (3 * power**2 + power / 2)))
     assert growth(3.0, 1.0, -1.0) == pytest.approx((1 / 4, 3 / 7))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("w", [-1.0, -0.15])
 def test_second_order_growth_solves_its_equation(w):
     def slopes(ln_a, state):
@@ -40,6 +41,7 @@ def test_second_order_growth_solves_its_equation(w):
     assert growth(3.0, 0.25, w)[1] == pytest.approx(-d2 / d1**2, rel=2e-4)
 
 
+@pytest.mark.slow
 def test_variance_is_the_top_hat_integral():
     def integral(radius):
         def integrand(ln_k):
@@ -53,23 +55,22 @@ def test_variance_is_the_top_hat_integral():
     assert FIDUCIAL.variance(mass) == pytest.approx(integral(0.5), rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("radius", [0.03, 1.0, 8.0])
 def test_the_gauss_rule_agrees_with_the_fine_one(radius):
     fine, short = (w @ (x**3 * FIDUCIAL.power(x / radius)) for x, w in (top_hat_rule(), top_hat_rule(18)))
     assert short == pytest.approx(fine, rel=3e-4)
 
 
-def test_class_has_the_same_spectrum_but_for_the_wiggles():
-    k = np.geomspace(0.01, 100, 60)
-    ratio = LinearSpectrum(FIDUCIAL.cosmology, class_spectrum(FIDUCIAL.cosmology)).power(k) / FIDUCIAL.power(
-        k
-    )
-    assert 0.02 < np.abs(ratio - 1).max() < 0.1
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"h": 67.8}, "h must lie"), ({"w0": math.nan}, "w0"), ({"Omega_b": 0.2, "Omega_m": 0.1}, "less than")],
+    [
+        ({"h": 67.8}, "h must lie"),
+        ({"Omega_b": 0.0224}, "looks like Omega_b h"),
+        ({"n_s": "1"}, "one number"),
+        ({"w0": math.nan}, "w0"),
+        ({"Omega_b": 0.2, "Omega_m": 0.1}, "less than"),
+    ],
 )
 def test_impossible_cosmologies_are_refused(change, message):
     with pytest.raises(InputError, match=message):

@@ -1,0 +1,28 @@
+"""Sharing one box between threads. Processes would each need a copy of its arrays, which fill the memory."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from eor_gp.base.arguments import whole_number
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.base.progress import quietly
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MAX_THREADS = 1024
+
+
+def checked_threads(threads: Any) -> int:
+    """A caller's number of threads as an int. Raises InputError if it is not one."""
+    return whole_number("The number of threads", threads, 1, MAX_THREADS)
+
+
+def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """`function` of each item, in order. It gains only if it releases the interpreter's lock, as FFTs do."""
+    jobs = [(item,) for item in items]
+    if threads == 1:
+        return SERIAL.map(function, jobs)
+    with ThreadPoolExecutor(threads) as pool:
+        # Each job silences the shared console and then restores it, which only is safe if it is silent already.
+        return quietly(Parallel(pool, size=threads).map, function, jobs)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from eor_gp.base.arrays import Array
 from eor_gp.reionization.emulator.spectra import OBSERVABLES, PAPER_BINS, BinnedSpectra
@@ -67,7 +68,9 @@ def draw_simulation(stem: Path, shown: SimulatedSlice) -> None:
                 values.T, cmap=colours, norm=norm, origin="lower", interpolation="none", extent=extent
             )
             axes.set(xlabel=r"$y$ [Mpc/$h$]", ylabel=r"$z$ [Mpc/$h$]", title=label)
-            axes.figure.colorbar(image, ax=axes, shrink=0.85)
+            colour_bar = axes.figure.colorbar(image, ax=axes, shrink=0.85)
+            if isinstance(norm, LogNorm):
+                _number_log_axis(colour_bar.ax.yaxis)
         k = shown.spectra.k
         for axes, observable in zip(bottom_row, OBSERVABLES, strict=True):
             values = np.abs(getattr(shown.spectra, observable))
@@ -79,9 +82,20 @@ def draw_simulation(stem: Path, shown: SimulatedSlice) -> None:
 def label_spectrum_axes(axes: Axes, observable: str) -> None:
     """Label a panel of one of the paper's observables, once its curves are drawn. It is logarithmic if it can be."""
     axes.set(xscale="log", xlabel=r"$k$ [$h$/Mpc]", ylabel=OBSERVABLE_LABELS[observable])
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    _number_log_axis(axes.xaxis)
     if all(np.min(line.get_ydata()) > 0 for line in axes.lines):
         axes.set_yscale("log")
+        _number_log_axis(axes.yaxis)
+
+
+def _number_log_axis(axis: Axis) -> None:
+    """Give a short logarithmic axis several plain numbers, where matplotlib may show a single power of ten."""
+    low, high = axis.get_view_interval()
+    if 2 < high / low < 300:
+        multiples = (1, 1.5, 2, 3, 5, 7) if high / low < 10 else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=multiples))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def _logarithmic(values: Array) -> Normalize:

@@ -38,3 +38,10 @@ def test_an_ionized_box_without_sources_in_the_plane_has_linear_scales(tmp_path,
     assert canvas.axes[1].images[0].get_clim() == (0, 1)
     assert [axes.get_yscale() for axes in canvas.axes if axes.lines] == ["linear"] * 3
     assert "M_" not in canvas.get_suptitle()
+
+
+def test_every_spectrum_has_enough_numbers_on_its_axes_to_be_read(tmp_path, drawn):
+    draw_simulation(tmp_path / "figure", SHOWN)
+    for axis in (axis for axes in drawn["figure"].axes if axes.lines for axis in (axes.xaxis, axes.yaxis)):
+        low, high = axis.get_view_interval()
+        assert sum(low <= tick <= high for tick in axis.get_majorticklocs()) >= 3

@@ -1,4 +1,4 @@
-"""Array types, and parameter values with a leading sample axis."""
+"""Array types, and values with a leading sample axis, which has length 1 where all samples agree."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .kernels import kernel
+
 Array = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
-Values = Mapping[str, Array]  # each of shape (samples,), or (1,) where all samples share it
+Values = Mapping[str, Array]  # parameters by name: each (samples,), or (1,) where all samples share it
+
+
+@kernel(inline="always")
+def of_sample(array: Array, sample: int) -> Any:
+    """Inside a kernel: the entry of `array` for one sample, or its only entry if all samples share that."""
+    return array[min(sample, len(array) - 1)]
 
 
 def columns(values: Values, names: Sequence[str]) -> Array:
@@ -21,5 +29,6 @@ def columns(values: Values, names: Sequence[str]) -> Array:
 
 
 def evenly_spaced(weights: Array, count: int) -> NDArray[np.intp]:
-    """`count` rows that divide the total weight evenly, and so weigh the same."""
-    return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count * weights.sum())
+    """The indices of `count` samples that divide the total weight evenly, and so weigh the same."""
+    middles = (np.arange(count) + 0.5) / count
+    return np.searchsorted(np.cumsum(weights), middles * weights.sum())

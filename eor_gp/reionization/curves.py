@@ -10,59 +10,101 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, of_sample
 from eor_gp.base.kernels import kernel
+
+_WIDE_CELL = 0.3  # in z. Simpson's rule is too coarse for a cell that is wider.
+_FINE_PIECES = 32  # of such a cell, and as many again for each unit of its width
+_BISECTIONS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Zero beyond the last edge."""
+    """One curve for each sample. Each is zero beyond its last edge.
 
-    edges: Array  # (1 or samples, cells + 1), rising from z = 0
-    cubics: Array  # (samples, cells, 4), in rising powers of the fraction of the cell
+    Attributes:
+        edges: Of the cells, rising from z = 0: (samples or 1, cells + 1).
+        cubics: Each cell's coefficients, in rising powers of the fraction of its width: (samples, cells, 4).
+        ceiling: The value at which the curves are clipped.
+
+    Example:
+        >>> ramp = Curves.through(np.array([[0.0, 6.0, 10.0]]), np.array([[1.0, 1.0, 0.0]]))
+        >>> ramp.at([3.0, 9.0, 12.0])
+        array([[1.  , 0.25, 0.  ]])
+    """
+
+    edges: Array
+    cubics: Array
     ceiling: float = 1.0
 
     @classmethod
     def through(cls, edges: Array, values: Array, slopes: Array | None = None, ceiling: float = 1.0) -> Self:
-        """Hermite's cubics through `values`, or straight lines if there are no `slopes`."""
-        rise, width = np.diff(values), np.diff(edges)
-        left, right = (rise, rise) if slopes is None else (slopes[:, :-1] * width, slopes[:, 1:] * width)
-        cubics = [values[:, :-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]
-        return cls(edges, np.stack(cubics, axis=-1), ceiling)
+        """Hermite's cubics through points, or straight lines if there are no `slopes`.
+
+        Args:
+            edges: The points' redshifts, rising from 0: (samples or 1, points).
+            values: (samples, points).
+            slopes: The derivatives with respect to z: (samples, points).
+            ceiling: The value at which the curves are clipped.
+        """
+        rise = np.diff(values)
+        if slopes is None:
+            left = right = rise
+        else:
+            width = np.diff(edges)
+            left = slopes[:, :-1] * width
+            right = slopes[:, 1:] * width
+        coefficients = [values[:, :-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]
+        return cls(edges, np.stack(coefficients, axis=-1), ceiling)
 
     def __len__(self) -> int:
         return len(self.cubics)
 
-    def __getitem__(self, rows: slice) -> Self:
-        return type(self)(
-            self.edges if len(self.edges) == 1 else self.edges[rows], self.cubics[rows], self.ceiling
-        )
+    def __getitem__(self, samples: slice) -> Self:
+        edges = self.edges if len(self.edges) == 1 else self.edges[samples]
+        return type(self)(edges, self.cubics[samples], self.ceiling)
 
     def at(self, z: ArrayLike) -> Array:
-        """(samples, z)."""
+        """The values at a number or a one-dimensional `z`: (samples, z)."""
         return _evaluate(self.edges, self.cubics, self.ceiling, np.array(z, dtype=float, ndmin=1))
 
     def integral(self, weight: Array, step: float) -> Array:
-        """The integral over z of each curve times `weight`, which is tabulated from z = 0 every `step`."""
+        """The integral over z of each curve times a weight: (samples,).
+
+        Args:
+            weight: Tabulated from z = 0 to beyond the last edge: (samples or 1, points).
+            step: The spacing of that table in z.
+        """
         return _integrate(self.edges, self.cubics, self.ceiling, weight, step)
 
     def crossing(self, level: float) -> Array:
-        """The lowest z at which each curve falls through `level` as z rises; 0 if it never reaches it."""
+        """The lowest z at which each curve falls through `level` as z rises, or 0 if it never reaches it."""
         return _cross(self.edges, self.cubics, level)
 
 
 @kernel(inline="always")
 def cubic(c0: float, c1: float, c2: float, c3: float, t: float) -> float:
+    """c0 + c1 t + c2 t^2 + c3 t^3."""
     return c0 + t * (c1 + t * (c2 + t * c3))
 
 
 @kernel(inline="always")
+def _in_cell(curve: Array, cell: int, t: float) -> float:
+    """One sample's cubic at the fraction `t` of a cell, before it is clipped."""
+    return cubic(curve[cell, 0], curve[cell, 1], curve[cell, 2], curve[cell, 3], t)
+
+
+@kernel(inline="always")
 def _clipped(value: float, ceiling: float) -> float:
-    return ceiling if value > ceiling else 0.0 if value < 0.0 else value  # keeps NaN
+    """`value` within 0 and `ceiling`. Unlike min and max, this keeps NaN."""
+    if value > ceiling:
+        return ceiling
+    return 0.0 if value < 0.0 else value
 
 
 @kernel(inline="always")
 def _look_up(table: Array, position: float) -> float:
+    """Linear interpolation at a fractional index."""
     below = min(int(position), len(table) - 2)
     return table[below] + (position - below) * (table[below + 1] - table[below])
 
@@ -70,29 +112,35 @@ def _look_up(table: Array, position: float) -> float:
 @kernel()
 def _evaluate(edges: Array, cubics: Array, ceiling: float, z: Array) -> Array:
     values = np.zeros((len(cubics), len(z)))
-    cells, fractions = np.empty(len(z), np.int64), np.empty(len(z))
+    cells = np.empty(len(z), np.int64)
+    fractions = np.empty(len(z))
     for sample in range(len(cubics)):
-        if sample < len(edges):
+        has_own_edges = sample < len(edges)  # otherwise the first sample's cells and fractions serve
+        if has_own_edges:
             edge = edges[sample]
             for j in range(len(z)):
                 cell = min(max(np.searchsorted(edge, z[j], side="right") - 1, 0), len(edge) - 2)
                 width = edge[cell + 1] - edge[cell]
-                cells[j], fractions[j] = cell, (z[j] - edge[cell]) / max(width, 1e-300)
+                cells[j] = cell
+                fractions[j] = (z[j] - edge[cell]) / max(width, 1e-300)
+        curve = cubics[sample]
         for j in range(len(z)):
-            if not fractions[j] > 1.0:
-                c = cubics[sample, cells[j]]
-                values[sample, j] = _clipped(cubic(c[0], c[1], c[2], c[3], fractions[j]), ceiling)
+            beyond_last_edge = fractions[j] > 1.0
+            if not beyond_last_edge:
+                values[sample, j] = _clipped(_in_cell(curve, cells[j], fractions[j]), ceiling)
     return values
 
 
 @kernel(fastmath={"contract", "reassoc", "arcp"})
 def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step: float) -> Array:
-    """Simpson's rule, on finer pieces in a cell that is wide or holds a corner."""
+    """Simpson's rule; but the midpoint rule on fine pieces in a cell that is wide or holds a corner."""
     totals = np.empty(max(len(cubics), len(weights)))
-    simpson = np.empty((cubics.shape[1], 3))
+    simpson = np.empty((cubics.shape[1], 3))  # the rule's factors times the weight, at each cell's points
     for sample in range(len(totals)):
-        edge, weight = edges[min(sample, len(edges) - 1)], weights[min(sample, len(weights) - 1)]
-        if sample < max(len(edges), len(weights)):
+        edge = of_sample(edges, sample)
+        weight = of_sample(weights, sample)
+        has_own_factors = sample < max(len(edges), len(weights))
+        if has_own_factors:
             if not np.isfinite(edge.sum()):
                 totals[sample] = np.nan
                 continue
@@ -101,19 +149,24 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
                 for point in range(3):
                     factor = width * (4 / 6 if point == 1 else 1 / 6)
                     simpson[cell, point] = factor * _look_up(weight, (edge[cell] + point * width / 2) / step)
-        curve, total = cubics[min(sample, len(cubics) - 1)], 0.0
+
+        curve = of_sample(cubics, sample)
+        total = 0.0
         for cell in range(len(simpson)):
-            c0, c1, c2, c3 = curve[cell, 0], curve[cell, 1], curve[cell, 2], curve[cell, 3]
-            middle, end, width = cubic(c0, c1, c2, c3, 0.5), c0 + c1 + c2 + c3, edge[cell + 1] - edge[cell]
-            if width > 0.3 or (c0 - ceiling) * (end - ceiling) < -1e-9:
-                pieces = 32 + int(32 * width)
+            start = curve[cell, 0]
+            middle = _in_cell(curve, cell, 0.5)
+            end = start + curve[cell, 1] + curve[cell, 2] + curve[cell, 3]
+            width = edge[cell + 1] - edge[cell]
+            crosses_ceiling = (start - ceiling) * (end - ceiling) < -1e-9
+            if width > _WIDE_CELL or crosses_ceiling:
+                pieces = _FINE_PIECES + int(_FINE_PIECES * width)
                 for piece in range(pieces):
                     t = (piece + 0.5) / pieces
-                    value = _clipped(cubic(c0, c1, c2, c3, t), ceiling)
+                    value = _clipped(_in_cell(curve, cell, t), ceiling)
                     total += value * _look_up(weight, (edge[cell] + t * width) / step) * width / pieces
             else:
                 total += (
-                    simpson[cell, 0] * _clipped(c0, ceiling)
+                    simpson[cell, 0] * _clipped(start, ceiling)
                     + simpson[cell, 1] * _clipped(middle, ceiling)
                     + simpson[cell, 2] * _clipped(end, ceiling)
                 )
@@ -125,16 +178,18 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
 def _cross(edges: Array, cubics: Array, level: float) -> Array:
     crossings = np.zeros(len(cubics))
     for sample in range(len(cubics)):
-        edge, curve = edges[min(sample, len(edges) - 1)], cubics[sample]
+        edge = of_sample(edges, sample)
+        curve = cubics[sample]
         if np.isnan(curve[0, 0]):
             crossings[sample] = np.nan
         for cell in range(len(curve)):
-            c0, c1, c2, c3 = curve[cell, 0], curve[cell, 1], curve[cell, 2], curve[cell, 3]
-            if c0 >= level and (cell == len(curve) - 1 or curve[cell + 1, 0] < level):
-                t, half = 0.5, 0.25
-                for _ in range(40):
-                    t += half if cubic(c0, c1, c2, c3, t) >= level else -half
-                    half /= 2
+            ends_below = cell == len(curve) - 1 or curve[cell + 1, 0] < level
+            if curve[cell, 0] >= level and ends_below:
+                t = 0.5
+                change = 0.25
+                for _ in range(_BISECTIONS):
+                    t += change if _in_cell(curve, cell, t) >= level else -change
+                    change /= 2
                 crossings[sample] = edge[cell] + t * (edge[cell + 1] - edge[cell])
                 break
     return crossings

@@ -2,55 +2,138 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.cosmology import C_KM_S, MPC_CM, SIGMA_THOMSON, Z_MAX, Background, hubble_interpolator
+from eor_gp.base.errors import InputError
 
 from .curves import Curves
 
-Z_START = 30.0
+Z_START = 30.0  # where the models begin, and the optical depth's integral ends
 HISTORY_PARAMETERS = ("tau_reio", "z_reio", "delta_z", "z_end")  # attributes of a History
-_STEP = 1 / 12
-_Z = np.linspace(0, Z_MAX, round(Z_MAX / _STEP) + 1)
-_TO_HUBBLE = hubble_interpolator(_Z)
+
+_HELIUM_Z = 3.5  # the middle of helium's second ionization, as in CLASS
+_HELIUM_WIDTH = 0.5
+_OPACITY_STEP = 1 / 12
+_OPACITY_Z = np.linspace(0, Z_MAX, round(Z_MAX / _OPACITY_STEP) + 1)
+_TO_HUBBLE = hubble_interpolator(_OPACITY_Z)
+_TANH_ARGUMENTS = np.linspace(-9, 9, 73)  # at the knots of a step, outside which it is flat
+_CLASS_PIECES = 8  # straight lines for each cubic in CLASS's table
 
 
 def doubly_ionized_helium(z: ArrayLike) -> Array:
-    """The fraction of helium that has lost its second electron: CLASS's tanh at z = 3.5."""
-    return (1 + np.tanh(np.subtract(3.5, z) / 0.5)) / 2
+    """The fraction of helium that has lost its second electron, in the shape of `z`."""
+    return (1 + np.tanh(np.subtract(_HELIUM_Z, z) / _HELIUM_WIDTH)) / 2
 
 
 def electron_terms(z: ArrayLike, background: Background) -> tuple[Array, Array]:
-    """(base, gain) such that x_e = base + gain Q. Helium is singly ionized along with hydrogen."""
-    floor, f_He = background.residual_electrons(z), background.f_He[:, None]
-    return floor + f_He * doubly_ionized_helium(z), 1 + f_He - floor
+    """The two terms of x_e = base + gain Q, each (samples, z). Helium is singly ionized along with hydrogen."""
+    residual = background.residual_electrons(z)
+    f_He = background.f_He[:, None]
+    base = residual + f_He * doubly_ionized_helium(z)
+    gain = 1 + f_He - residual
+    return base, gain
+
+
+class _Opacity(NamedTuple):
+    """d tau / dz on _OPACITY_Z (Mukherjee, Dey & Pal 2024, Eq. 4), each (samples, z)."""
+
+    per_electron: Array  # for x_e = 1
+    neutral: Array  # for Q = 0
+    per_Q: Array  # what Q = 1 adds to that
+
+
+@lru_cache(maxsize=2)  # a fixed cosmology gives every batch the same Background
+def _opacity(background: Background) -> _Opacity:
+    thomson_rate = C_KM_S * MPC_CM * SIGMA_THOMSON * background.n_H[:, None]  # km/s/Mpc
+    per_electron = thomson_rate * (1 + _OPACITY_Z) ** 2 * np.exp(-background.ln_hubble @ _TO_HUBBLE)
+    base, gain = electron_terms(_OPACITY_Z, background)
+    return _Opacity(per_electron, neutral=per_electron * base, per_Q=per_electron * gain)
 
 
 @lru_cache(maxsize=2)
-def _opacities(background: Background) -> tuple[Array, Array, Array]:
-    """d tau / dz on _Z (Mukherjee, Dey & Pal 2024, Eq. 4): per unit x_e, at Q = 0, and per unit Q."""
-    thomson = C_KM_S * MPC_CM * SIGMA_THOMSON * background.n_H[:, None]
-    opacity = thomson * (1 + _Z) ** 2 * np.exp(-background.ln_hubble @ _TO_HUBBLE)
-    base, gain = electron_terms(_Z, background)
-    return opacity, opacity * base, opacity * gain
-
-
-@lru_cache(maxsize=2)
-def _neutral_depth(background: Background, top: float) -> Array:
-    return Curves.through(np.array([[0, top]]), np.ones((1, 2))).integral(_opacities(background)[1], _STEP)
+def _neutral_depth(background: Background, z_top: float) -> Array:
+    """The optical depth up to `z_top` if hydrogen were never ionized."""
+    unity = Curves.through(np.array([[0, z_top]]), np.ones((1, 2)))
+    return unity.integral(_opacity(background).neutral, _OPACITY_STEP)
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """A batch of histories. Results have a leading sample axis, of length 1 if all samples agree."""
+    """A batch of reionization histories. Make one with `History.through` or `History.tanh`.
 
-    ionized: Curves  # mass-weighted Q
+    Results have a leading sample axis, of length 1 if all samples agree, and are NaN for an impossible
+    sample. Methods take a number or a one-dimensional z. Q is the ionized fraction of the mass throughout.
+
+    Attributes:
+        ionized: Q(z).
+        background: The cosmologies.
+        electrons: x_e(z), where that was given rather than Q.
+
+    Example:
+        >>> from eor_gp import Theory
+        >>> history = History.through([6.0, 10.0], [[1.0, 0.0]], Theory({}).predict().background)
+        >>> history.z_reio.round(3), history.tau_reio.round(3)
+        (array([8.]), array([0.058]))
+    """
+
+    ionized: Curves
     background: Background
-    electrons: Curves | None = None  # x_e, where that was given rather than Q
+    electrons: Curves | None = None
+
+    @classmethod
+    def through(cls, z: ArrayLike, Q: ArrayLike, background: Background) -> Self:
+        """Straight lines through points. Below the first, Q holds its value; above the last, it is zero.
+
+        Args:
+            z: Rising redshifts from 0 to 30: (points,).
+            Q: The ionized fractions there: (samples, points). They are clipped to lie between 0 and 1.
+            background: The cosmologies.
+
+        Raises:
+            InputError: If the redshifts or the shapes are not so.
+        """
+        redshifts = np.asarray(z, dtype=float)
+        fractions = np.array(Q, dtype=float, ndmin=2)
+        if redshifts.ndim != 1 or len(redshifts) < 2 or fractions.shape[1:] != redshifts.shape:
+            raise InputError(
+                "A history needs z of shape (points,), with two or more, and Q of shape (samples, points), "
+                f"not {redshifts.shape} and {fractions.shape}."
+            )
+        if not (redshifts[0] >= 0 and redshifts[-1] <= Z_START and np.all(np.diff(redshifts) > 0)):
+            raise InputError(f"A history's redshifts must rise, from 0 to at most {Z_START:g}, not {z}.")
+        if redshifts[0] > 0:
+            redshifts = np.append(0.0, redshifts)
+            fractions = np.hstack([fractions[:, :1], fractions])
+        possible = np.isfinite(fractions).all(axis=1, keepdims=True)
+        return cls(Curves.through(redshifts[None], np.where(possible, fractions, np.nan)), background)
+
+    @classmethod
+    def tanh(cls, z_reio: ArrayLike, width: ArrayLike, background: Background) -> Self:
+        """CLASS's step, which is a tanh in y = (1 + z)^1.5, cut at z = 30.
+
+        Args:
+            z_reio: The midpoints: (samples,), or one for all.
+            width: CLASS's reionization_width, in z: (samples,), or one for all.
+            background: The cosmologies.
+        """
+        midpoint, z_width = (np.reshape(each, (-1, 1)) for each in np.broadcast_arrays(z_reio, width))
+        possible = (z_width > 0) & (midpoint >= 0) & (midpoint < Z_START)
+        y_middle = (1 + midpoint) ** 1.5
+        y_width = 1.5 * np.where(possible, z_width, np.nan) * (1 + midpoint) ** 0.5
+
+        y_knots = np.clip(y_middle + y_width * _TANH_ARGUMENTS, 1, (1 + Z_START) ** 1.5)
+        knots = np.minimum(y_knots ** (2 / 3) - 1, Z_START)
+        z = np.hstack([0 * midpoint, knots])
+        step = np.tanh((y_middle - (1 + z) ** 1.5) / y_width)
+        slopes = -0.75 * (1 - step**2) * np.sqrt(1 + z) / y_width
+        # The first cell reaches from today to the step. It is wide, so the least slope would bend it.
+        slopes[:, :2] = np.where(knots[:, :1] > 0, 0, slopes[:, :2])
+        return cls(Curves.through(z, (1 + step) / 2, slopes), background)
 
     def __len__(self) -> int:
         return max(len(self.ionized), len(self.background.h))
@@ -60,11 +143,11 @@ class History:
         return np.isfinite(self.ionized.cubics[:, 0, 0])
 
     def Q(self, z: ArrayLike) -> Array:
-        """The mass-weighted ionized fraction of hydrogen."""
+        """The ionized fraction of hydrogen's mass: (samples, z)."""
         return self.ionized.at(z)
 
     def xe(self, z: ArrayLike) -> Array:
-        """Free electrons per hydrogen nucleus."""
+        """Free electrons per hydrogen nucleus: (samples, z)."""
         if self.electrons is not None:
             return np.maximum(self.electrons.at(z), self.background.residual_electrons(z))
         base, gain = electron_terms(z, self.background)
@@ -73,49 +156,44 @@ class History:
     @cached_property
     def z_top(self) -> float:
         """Where the optical depth stops: z = 30, or higher for a table that is ionized there."""
-        return float(np.fmax(Z_START, self.ionized.edges[0, -1]))
+        return float(np.fmax.reduce(self.ionized.edges[:, -1], initial=Z_START))
 
     @cached_property
     def tau_reio(self) -> Array:
-        per_electron, _, per_Q = _opacities(self.background)
+        """The Thomson optical depth from today to `z_top`: (samples,)."""
+        opacity = _opacity(self.background)
         if self.electrons is not None:
-            return self.electrons.integral(per_electron, _STEP)
-        return _neutral_depth(self.background, self.z_top) + self.ionized.integral(per_Q, _STEP)
+            return self.electrons.integral(opacity.per_electron, _OPACITY_STEP)
+        neutral = _neutral_depth(self.background, self.z_top)
+        return neutral + self.ionized.integral(opacity.per_Q, _OPACITY_STEP)
 
     @cached_property
     def z_reio(self) -> Array:
-        """When Q last passed 0.5."""
+        """When Q last passed 0.5, or 0 if it never did: (samples,)."""
         return self.ionized.crossing(0.5)
 
     @cached_property
     def delta_z(self) -> Array:
-        """From Q = 0.1 to Q = 0.9."""
+        """The interval of redshift from Q = 0.1 to Q = 0.9: (samples,)."""
         return self.ionized.crossing(0.1) - self.ionized.crossing(0.9)
 
     @cached_property
     def z_end(self) -> Array:
-        """When Q last passed 0.99."""
+        """When Q last passed 0.99, or 0 if it never did: (samples,)."""
         return self.ionized.crossing(0.99)
 
     def class_table(self, sample: int) -> dict[str, str | Array]:
-        """One history as the patched CLASS takes it, fine enough to be joined by straight lines."""
-        name, curves = ("Q", self.ionized) if self.electrons is None else ("xe", self.electrons)
+        """One sample as the patched CLASS's arguments, in rows close enough to be joined by straight lines."""
+        quantity = "Q" if self.electrons is None else "xe"
+        curves = self.ionized if self.electrons is None else self.electrons
         row = min(sample, len(curves) - 1)
         curve = curves[row : row + 1]
         z = curve.edges[0]
-        if np.abs(curve.cubics[..., 2:]).max() > 1e-12:
-            z = np.unique(np.linspace(z[:-1], z[1:], 9).round(10))
-        return {"reio_parametrization": "reio_table", "reio_table_z": z, f"reio_table_{name}": curve.at(z)[0]}
-
-    @classmethod
-    def tanh(cls, z_reio: Array, width: Array, background: Background) -> Self:
-        """CLASS's step in (1 + z)^1.5, cut at z = 30."""
-        z_reio, width = (column[:, None] for column in np.broadcast_arrays(z_reio, width))
-        width = np.where((width > 0) & (z_reio >= 0) & (z_reio < Z_START), width, np.nan)
-        centre, scale = (1 + z_reio) ** 1.5, 1.5 * width * (1 + z_reio) ** 0.5
-        z = np.clip(centre + scale * np.linspace(-9, 9, 73), 1, (1 + Z_START) ** 1.5) ** (2 / 3) - 1
-        z = np.hstack([0 * z_reio, np.minimum(z, Z_START)])
-        step = np.tanh((centre - (1 + z) ** 1.5) / scale)
-        slopes = -0.75 * (1 - step**2) * np.sqrt(1 + z) / scale
-        slopes[:, :2] = np.where(z[:, 1:2] > 0, 0, slopes[:, :2])
-        return cls(Curves.through(z, (1 + step) / 2, slopes), background)
+        is_curved = np.abs(curve.cubics[..., 2:]).max() > 1e-12
+        if is_curved:
+            z = np.unique(np.linspace(z[:-1], z[1:], _CLASS_PIECES + 1).round(10))
+        return {
+            "reio_parametrization": "reio_table",
+            "reio_table_z": z,
+            f"reio_table_{quantity}": curve.at(z)[0],
+        }

@@ -4,43 +4,68 @@ from functools import cache
 
 import numpy as np
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, of_sample
 from eor_gp.base.kernels import kernel
 
 from .emulator_tables import load_volume_weighting
 
-LOG10_MMIN = (8.0, 10.0)  # Msun
-LOG2_CELL = (0.0, 3.0)  # Mpc/h
-_MASSES = np.linspace(*LOG10_MMIN, 9)
-_Q = np.linspace(0, 1, 201)
+# What was simulated.
+LOG10_MMIN: tuple[float, float] = (8.0, 10.0)  # Msun
+LOG2_CELL: tuple[float, float] = (0.0, 3.0)  # Mpc/h
+Q_MASS = np.linspace(0, 1, 201)  # the nodes of the conversion, which is linear between them
+
+_CELLS = (1, 2, 4, 8)
+_LOG10_MASSES = np.linspace(*LOG10_MMIN, 9)
+
+
+def volume_weighted(Q: Array, log10_Mmin: Array, log2_cell: Array) -> Array:
+    """The ionized fraction of the volume, as the simulation has it at z = 7.
+
+    Args:
+        Q: The ionized fraction of the mass: (samples, z).
+        log10_Mmin: The smallest halo with sources, in Msun: (samples,).
+        log2_cell: The simulation's cell size, in Mpc/h: (samples,).
+
+    Returns:
+        (samples, z). It is NaN for a mass or a cell size that was not simulated.
+    """
+    mass_position = (log10_Mmin - _LOG10_MASSES[0]) / (_LOG10_MASSES[1] - _LOG10_MASSES[0])
+    return _interpolate(_table(), log2_cell, mass_position, Q)
 
 
 @cache
 def _table() -> Array:
-    """(cell sizes, masses, _Q), from the simulation."""
-    return np.array([[load_volume_weighting(mass, cell)(_Q) for mass in _MASSES] for cell in (1, 2, 4, 8)])
-
-
-def volume_weighted(Q: Array, log10_Mmin: Array, log2_cell: Array) -> Array:
-    """For (samples, z) mass-weighted `Q`. NaN for a mass or cell size that was not simulated."""
-    return _interpolate(_table(), Q, (log10_Mmin - _MASSES[0]) / (_MASSES[1] - _MASSES[0]), log2_cell)
+    """The volume's ionized fraction: (cell sizes, masses, Q_MASS)."""
+    return np.array(
+        [[load_volume_weighting(mass, cell)(Q_MASS) for mass in _LOG10_MASSES] for cell in _CELLS]
+    )
 
 
 @kernel()
-def _interpolate(table: Array, Q: Array, masses: Array, cells: Array) -> Array:
-    """Linearly along each of the table's axes. `masses` and `cells` are positions on theirs."""
-    result = np.full((max(len(Q), len(masses), len(cells)), Q.shape[1]), np.nan)
-    top = [size - 1 for size in table.shape]
+def _interpolate(table: Array, cell_positions: Array, mass_positions: Array, Q: Array) -> Array:
+    """Linearly along each of the table's axes. A position is a fractional index."""
+    last_cell = table.shape[0] - 1
+    last_mass = table.shape[1] - 1
+    last_Q = table.shape[2] - 1
+    result = np.full((max(len(Q), len(mass_positions), len(cell_positions)), Q.shape[1]), np.nan)
     for sample in range(len(result)):
-        x, y = cells[min(sample, len(cells) - 1)], masses[min(sample, len(masses) - 1)]
-        for column in range(Q.shape[1]):
-            z = Q[min(sample, len(Q) - 1), column] * top[2]
-            if 0 <= x <= top[0] and 0 <= y <= top[1] and 0 <= z <= top[2]:
-                i, j, k = min(int(x), top[0] - 1), min(int(y), top[1] - 1), min(int(z), top[2] - 1)
-                total = 0.0
-                for a in (i, i + 1):
-                    for b in (j, j + 1):
-                        along = table[a, b, k] + (z - k) * (table[a, b, k + 1] - table[a, b, k])
-                        total += (1 - abs(x - a)) * (1 - abs(y - b)) * along
-                result[sample, column] = total
+        cell_position = of_sample(cell_positions, sample)
+        mass_position = of_sample(mass_positions, sample)
+        if not (0 <= cell_position <= last_cell and 0 <= mass_position <= last_mass):
+            continue
+        cell_below = min(int(cell_position), last_cell - 1)
+        mass_below = min(int(mass_position), last_mass - 1)
+        by_mass = of_sample(Q, sample)
+        for column in range(len(by_mass)):
+            position = by_mass[column] * last_Q
+            if not 0 <= position <= last_Q:
+                continue
+            below = min(int(position), last_Q - 1)
+            total = 0.0
+            for cell in (cell_below, cell_below + 1):
+                for mass in (mass_below, mass_below + 1):
+                    weight = (1 - abs(cell_position - cell)) * (1 - abs(mass_position - mass))
+                    rise = table[cell, mass, below + 1] - table[cell, mass, below]
+                    total += weight * (table[cell, mass, below] + (position - below) * rise)
+            result[sample, column] = total
     return result

@@ -10,9 +10,9 @@ from scipy.stats import binom, kstest
 
 from eor_gp import Posterior
 from eor_gp.base.parallel import open_parallel
+from eor_gp.inference.fit import fit
 from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.sampling.conditioning import Conditioned
-from eor_gp.inference.sampling.sampler import sample
+from eor_gp.inference.sampling.settings import Sampling
 
 # The redshifts and errors of real data. Row 6 of qhii_modern is a limit, which has no sampling distribution.
 DATA = {
@@ -37,10 +37,8 @@ def rank(model, seed):
     prediction, nuisance = posterior.predict(truth)
     for name in DATA[model]:
         posterior = posterior.with_likelihood(posterior.likelihoods[name].mocked(prediction, nuisance, rng))
-    target = Conditioned(posterior)
-    chain = sample(target, target.box, seed=seed, linear=target.linear, walkers=0, ess=200, max_steps=100)
-    points = target.points(chain.points[-40::5].reshape(-1, len(flat)))[0]
-    return np.mean(posterior.evaluate(points, ("tau_reio",))["tau_reio"] < prediction.history.tau_reio[0])
+    result = fit(posterior, Sampling(seed=seed, ess=200))
+    return np.average(result.samples["tau_reio"] < prediction.history.tau_reio[0], weights=result.weights)
 
 
 def main(model, sets=200, workers=None):

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -40,6 +40,27 @@ class DataSource:
     points: int | None = None
     references: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class UVInformation:
+    """What data say of log10 rho_UV(z), as a Gaussian. A rough one only slows the sampler down.
+
+    Attributes:
+        z: (points,).
+        centre: The curve that fits best at those redshifts, for the run's starting values: (points,).
+        precision: The inverse of its covariance, in 1/dex^2: (points, points).
+        slopes: How `centre` moves with each varied parameter of the run: (varied, points). None if not at all.
+    """
+
+    z: Array
+    centre: Array
+    precision: Array
+    slopes: Array | None = None
+
+
+Pulls = Callable[[Prediction, Values], Array]  # model minus data, over the errors: (samples, data)
+Linearise = Callable[[Pulls], UVInformation | None]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -109,6 +130,14 @@ class Likelihood(ABC):
         Returns:
             (samples,), or (1,) if all samples agree. NaN rejects a sample as impossible.
         """
+
+    def uv_information(self, linearise: Linearise) -> UVInformation | None:
+        """What its data say of the UV curve, if they hold it tightly. The sampler conditions a GP on this.
+
+        Args:
+            linearise: Gives the answer from a function for the pulls, by taking them as linear in the curve.
+        """
+        return None
 
     def chi2_from(self, loglike: Array) -> Array:
         """The chi-square that goes with values of ln L."""

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from eor_gp.base.arrays import Array
 from eor_gp.base.parts import Needs
 from eor_gp.datasets.uv.densities import UVData, load_uv
 from eor_gp.reionization.ionization import grid_interpolator
 from eor_gp.theory.prediction import Prediction
 
+from .base import Linearise, UVInformation
 from .measured import Measured
 
 
@@ -45,3 +48,8 @@ class UVDensity(Measured[UVData]):
     def model(self, prediction: Prediction) -> Array:
         """log10 rho_UV in erg/s/Hz/Mpc^3 at each row's redshift: (samples, rows)."""
         return prediction.sources.log10_rho @ self._grid_to_data
+
+    def uv_information(self, linearise: Linearise) -> UVInformation:
+        """The rows, each with the mean of its two errors. A limit says nothing."""
+        errors = (self.data.sigma_lo + self.data.sigma_hi) / 2
+        return UVInformation(z=self.data.z, centre=self.data.centre, precision=np.diag(errors**-2))

@@ -9,7 +9,7 @@ from eor_gp.checks.uv_prior import uv_prior
 from eor_gp.inference.priors import RunPrior
 from eor_gp.inference.reconstruction import model_run
 
-from support.finished import depth_run, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
+from support.finished import depth_run, modern_fit, sampled, tanh_run
 from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 
 

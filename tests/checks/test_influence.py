@@ -7,7 +7,7 @@ from eor_gp.checks.influence import influence, run_without
 from eor_gp.checks.predictive import Row
 from eor_gp.inference.fit import statistics
 
-from support.finished import fractions, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
+from support.finished import fractions, modern_fit, sampled, tanh_run
 
 
 def on_a_grid(run):

@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 from eor_gp.checks.predictive import predictive_check, significance
 
-from support.finished import depth_run, fractions, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
+from support.finished import depth_run, fractions, modern_fit, sampled, tanh_run
 
 
 def checked(run):

@@ -10,7 +10,7 @@ from eor_gp.checks.tau import TauPrior, TauSamples, cmb_sources, tensions
 from eor_gp.checks.uv_prior import uv_prior
 from eor_gp.datasets.tau import load_tau
 
-from support.finished import depth_run, modern_fit, sampled, short_chains, tanh_run  # noqa: F401
+from support.finished import depth_run, modern_fit, sampled, tanh_run
 
 
 def test_flat_prior_gives_back_the_likelihood():

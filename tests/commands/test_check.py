@@ -20,7 +20,7 @@ from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reports.checks import format_checks
 
-from support.finished import SAMPLING, fractions, modern_fit, short_chains, tanh_run, written  # noqa: F401
+from support.finished import SAMPLING, fractions, modern_fit, tanh_run, written
 
 check = partial(eor_gp.check, workers=1)
 

@@ -15,7 +15,7 @@ from eor_gp.inference.reconstruction import Choices, model_run
 from eor_gp.reionization.models import MODELS
 from eor_gp.reports.checks import format_comparison, format_photon_budget
 
-from support.finished import modern_fit, short_chains  # noqa: F401
+from support.finished import modern_fit
 from support.runs import starting_at
 
 PAPER = {"model": "nodes", "uv": "uv17_a", "qhii": "qhii_paper", "tau": None, "workers": 1}

@@ -15,7 +15,7 @@ from eor_gp.checks.tau_likelihood import TauLikelihood
 from eor_gp.commands.export import NAME, _comment
 from eor_gp.reports.latex import _row, escaped
 
-from support.finished import fractions, short_chains, tanh_run, written  # noqa: F401
+from support.finished import fractions, tanh_run, written
 from support.hosts import MONTEPYTHON, montepython_loglikes, needs_montepython
 
 TAUS = (0.052, 0.06, 0.072)

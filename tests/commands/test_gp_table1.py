@@ -1,10 +1,8 @@
 from eor_gp import reproduce
 from eor_gp.commands.papers import gp_table1
-from eor_gp.inference.sampling import sampler
 
 
 def test_rows_stand_beside_the_papers_and_saras_tightens_tau(tmp_path, monkeypatch):
-    monkeypatch.setattr(sampler, "_MIN_STEPS", 0)
     monkeypatch.setattr(
         gp_table1, "PAPER", {row: gp_table1.PAPER[row] for row in ("b_planck_c5", "b_saras_c5")}
     )

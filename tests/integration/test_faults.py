@@ -4,31 +4,22 @@ import multiprocessing
 import subprocess
 import sys
 import tracemalloc
-from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 
 import eor_gp
 from eor_gp import CosmoComputationError, Posterior
-from eor_gp.base import formats, progress
+from eor_gp.base import formats
 from eor_gp.base.cache import cached
 from eor_gp.base.parallel import (
     SERIAL,
     open_parallel,
     process_count,
 )
-from eor_gp.base.parameters import Parameter
 from eor_gp.base.storage import read_arrays, write_arrays
-from eor_gp.inference.reconstruction import model_run
-from eor_gp.inference.run import Run
-from eor_gp.inference.sampling.box import Box
-from eor_gp.inference.sampling.mixture import Mixture
-from eor_gp.inference.sampling.sampler import sample
-from eor_gp.inference.sampling.walkers import Leg, Target, Walkers
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
 from support.trials import contents, over_the_prior
@@ -127,40 +118,6 @@ def test_a_worker_of_multiprocessing_starts_no_processes():
         assert pool.apply(process_count, (4,)) == 1 < process_count(4)
 
 
-@pytest.mark.parametrize("model", ["gp", "tanh"])
-def test_walkers_move_alike_in_any_process(model):
-    if model == "gp":
-        posterior = Posterior(model_run("gp", {"eor_uv": {}, "eor_qhii": {}}, {}))
-    else:
-        posterior = Posterior(
-            Run(
-                {"z_reio": Parameter(7.7, lower=7, upper=8, step=0.1)}, {}, {"eor_planck_mock": {"l_max": 20}}
-            )
-        )
-        posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
-    points = posterior.box.draw(600, np.random.default_rng(0))
-    start = posterior.box.free(points[np.isfinite(posterior(points))])
-    leg, moved = Leg(Mixture.fit(start, np.zeros(start.shape[1], bool)), 0.3, 4, 2), []
-    for cores in (1, 2):
-        with threadpool_limits(1), Walkers(Target(posterior, posterior.box), 2, cores) as walkers:
-            assert [task.result() for task in wait(walkers._helpers.values()).done] == [None] * (cores - 1)
-            moved.append(walkers.advance(start[:256], leg, np.random.default_rng(1)))
-    np.testing.assert_array_equal(moved[0][0], moved[1][0])
-    assert moved[0][2] == moved[1][2] and np.any(moved[0][0][-1, 128:] != start[128:256])
-
-
-def test_impossible_proposals_are_counted_across_a_resumption(tmp_path):
-    def half_normal(x):
-        return np.where(x[:, 0] > 0, -0.5 * x[:, 0] ** 2, np.nan)
-
-    box = Box(*np.array([[1.0], [0.5], [-np.inf], [np.inf]]))
-    first, again = (
-        sample(half_normal, box, seed=0, groups=2, checkpoint=tmp_path / "c.npz") for _ in range(2)
-    )
-    assert first.points.mean() == pytest.approx(np.sqrt(2 / np.pi), abs=0.02)
-    assert 0 < first.rejected == again.rejected < first.evaluations / 2
-
-
 @pytest.mark.parametrize("launcher", [[], ["-m", "mpi4py.futures"]])
 def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
     (tmp_path / "script.py").write_text(
@@ -172,12 +129,6 @@ def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
         [*mpiexec, *launcher, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300
     )
     assert done.returncode == 0 and done.stdout.split() == ["a", "b"], done.stderr
-
-
-def test_a_long_step_writes_to_a_log(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "LOG_INTERVAL", 0.0)
-    sample(lambda x: -0.5 * x[:, 0] ** 2, Box(*np.array([[0.0], [1], [-9], [9]])), seed=0, max_steps=1)
-    assert "Sampling: 50% round 1" in capsys.readouterr().err
 
 
 def test_memory_does_not_grow_over_failed_points():

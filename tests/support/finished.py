@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import pytest
-
 from eor_gp.base.parameters import Parameter
 from eor_gp.commands.batch import finish
 from eor_gp.inference.fit import fit
@@ -13,14 +11,6 @@ from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 
 SAMPLING = Sampling()
-
-
-@pytest.fixture(autouse=True, scope="module")
-def short_chains():
-    """These posteriors are simple, and need no long search of their outskirts."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eor_gp.inference.sampling.sampler._MIN_STEPS", 0)
-        yield
 
 
 def tanh_run(qhii="qhii_modern", tau=None, **fixed):

@@ -1,21 +1,36 @@
 """The bounds of a run's parameters, and the distribution that its walkers start from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.parameters import Parameter
 
-LogDensity = Callable[[Array], Array]
+LogDensity = Callable[[Array], Array]  # from (samples, parameters) to (samples,)
+
+_NEAREST_TO_BOUND = 1e-12  # of the range. A point on a bound has no finite probit.
 
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """Flat priors, and a starting distribution. Parameters bounded on both sides are sampled as probits."""
+    """Flat priors, and a normal distribution of starting points inside them.
+
+    Attributes:
+        start: Its mean: (parameters,), like the others.
+        step: Its standard deviations.
+        lower: The lower bounds, -inf where there is none.
+        upper: The upper bounds.
+
+    Example:
+        >>> box = Box.of({"x": Parameter(0.5, lower=0.0, upper=1.0, step=0.1)})
+        >>> box.contains(np.array([[0.2], [1.2]]))
+        array([ True, False])
+    """
 
     start: Array
     step: Array
@@ -33,26 +48,46 @@ class Box:
             upper=np.array([each.upper for each in parameters], dtype=float),
         )
 
-    def physical(self, free: Array) -> tuple[Array, Array]:
-        """The points that `free` stands for, and the log of the map's Jacobian."""
-        bounded, points = np.isfinite(self.upper - self.lower), free.copy()
-        points[..., bounded] = self.lower[bounded] + (self.upper - self.lower)[bounded] * scipy.special.ndtr(
-            free[..., bounded]
-        )
-        return points, -0.5 * np.sum(free[..., bounded] ** 2, axis=-1)
+    @property
+    def bounded(self) -> Mask:
+        """Which parameters have two bounds."""
+        return np.isfinite(self.upper - self.lower)
+
+    def with_columns(self, columns: Mask | list[int], **changes: ArrayLike) -> Self:
+        """The same box, with new values of `start`, `step`, `lower` or `upper` for some parameters."""
+        changed = {field: getattr(self, field).copy() for field in changes}
+        for field, values in changes.items():
+            changed[field][columns] = values
+        return replace(self, **changed)
+
+    def contains(self, points: Array) -> Mask:
+        """Which of (samples, parameters) `points` lie within the bounds."""
+        return np.all((points >= self.lower) & (points <= self.upper), axis=-1)
 
     def free(self, points: Array) -> Array:
-        bounded, free = np.isfinite(self.upper - self.lower), points.copy()
-        share = (points[..., bounded] - self.lower[bounded]) / (self.upper - self.lower)[bounded]
-        free[..., bounded] = scipy.special.ndtri(np.clip(share, 1e-12, 1 - 1e-12))
+        """(..., parameters) `points`, with each parameter that has two bounds as the probit of its place."""
+        bounded = self.bounded
+        place = (points[..., bounded] - self.lower[bounded]) / (self.upper - self.lower)[bounded]
+        free = points.copy()
+        free[..., bounded] = scipy.special.ndtri(np.clip(place, _NEAREST_TO_BOUND, 1 - _NEAREST_TO_BOUND))
         return free
 
+    def physical(self, free: Array) -> tuple[Array, Array]:
+        """The inverse of `free`, and the log of its Jacobian up to a constant."""
+        bounded = self.bounded
+        probits = free[..., bounded]
+        widths = (self.upper - self.lower)[bounded]
+        points = free.copy()
+        points[..., bounded] = self.lower[bounded] + widths * scipy.special.ndtr(probits)
+        return points, -0.5 * np.sum(probits**2, axis=-1)
+
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """From the normal distribution of `start` and `step`, inside the bounds."""
-        low, high = (
-            scipy.special.ndtr((bound - self.start) / self.step) for bound in (self.lower, self.upper)
-        )
-        return self.start + self.step * scipy.special.ndtri(rng.uniform(low, high, (count, len(self.start))))
+        """(count, parameters) starting points."""
+        below_lower = scipy.special.ndtr((self.lower - self.start) / self.step)
+        below_upper = scipy.special.ndtr((self.upper - self.start) / self.step)
+        levels = rng.uniform(below_lower, below_upper, (count, len(self.start)))
+        return self.start + self.step * scipy.special.ndtri(levels)
 
     def ln_start(self, points: Array) -> Array:
+        """The log density of `draw` at points within the bounds, up to a constant."""
         return -0.5 * np.sum(((points - self.start) / self.step) ** 2, axis=-1)

@@ -1,93 +1,144 @@
 """A change of variables that takes the funnel out of a GP's posterior.
 
-The larger the GP's amplitude, the more tightly the data hold its coefficients u. The sampler
-therefore moves v, with u = mean + root v for the Gaussian that those data give u at the point's other
-parameters. The Jacobian is exact, so the posterior is unchanged however rough that Gaussian is.
+The larger the GP's amplitude, the more tightly the data hold its coefficients u. The sampler therefore
+moves v, with u = mean + root v for the Gaussian that those data give u at the point's other parameters.
+Where the data are linear in u, v is unit normal whatever the other parameters, as if u had been
+integrated out. The Jacobian is exact, so the posterior is unchanged however rough that Gaussian is.
 """
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.posterior import Posterior
+from eor_gp.likelihoods.base import UVInformation
 from eor_gp.reionization import gp
 from eor_gp.reionization.ionization import grid_interpolator
-from eor_gp.reionization.models.uv_curves import UV_PROCESS, Z_PIVOT
+from eor_gp.reionization.models.process import UVCurve
 
-from .curve_data import CurveData, curve_data
+from .uv_information import uv_information
 
-_LOG10_LENGTHS = np.log10(gp.TABULATED_LENGTHS)  # the Gaussian is that of the nearest
+_LOG10_LENGTHS = np.log10(gp.TABULATED_LENGTHS)  # a point takes the Gaussian of the nearest
+_LOG10_LENGTH_STEP = _LOG10_LENGTHS[1] - _LOG10_LENGTHS[0]
 
 
 class Conditioned:
-    """The posterior in the sampler's variables. They are the run's own if it has no GP, or no data on it."""
+    """A posterior in the sampler's variables. They are the run's own if it has no GP, or no data on it.
+
+    Args:
+        posterior: Its model declares the GP in `uv_curve`, and its likelihoods their data in `uv_information`.
+
+    Attributes:
+        posterior: As given.
+        box: The starting values, steps and bounds of the variables.
+        linear: Which of them are close to Gaussian once the others are given: (varied,).
+    """
 
     def __init__(self, posterior: Posterior) -> None:
-        self.posterior, self.box = posterior, posterior.box
-        known = posterior.declared
-        self.linear = np.array([name in known and known[name].whitened for name in posterior.names])
-        self._columns = [
-            posterior.names.index(name) for name in UV_PROCESS.coefficient_names if name in posterior.names
-        ]
-        with threadpool_limits(1), np.errstate(all="ignore"):
-            if self._columns and (sets := [*curve_data(posterior)]):
-                self._tabulate(sets)
-            else:
-                self._columns = []
-        moved = np.isin(np.arange(len(posterior.names)), self._columns)
-        standard = {"start": 0.0, "step": 1.0, "lower": -np.inf, "upper": np.inf}
-        self.box = replace(
-            self.box, **{key: np.where(moved, x, getattr(self.box, key)) for key, x in standard.items()}
-        )
+        self.posterior = posterior
+        self.linear = np.isin(posterior.names, list(posterior.whitened))
+        with batch_arithmetic():
+            self._coefficients = _conditional_coefficients(posterior)
+        self.box = posterior.box
+        if self._coefficients:
+            self.box = self.box.with_columns(
+                self._coefficients.columns, start=0.0, step=1.0, lower=-np.inf, upper=np.inf
+            )
 
-    def _tabulate(self, sets: list[CurveData]) -> None:
-        """For each length, the principal axes of the data's precision on u, at unit amplitude."""
-        self._z, self._centre, self._slopes = (
-            np.hstack([getattr(each, part) for each in sets]) for part in ("z", "centre", "slopes")
-        )
-        basis = np.eye(gp.MODES)[[name in self.posterior.names for name in UV_PROCESS.coefficient_names]]
-        modes = np.array([gp.whitened_process(basis, length[None]) for length in _LOG10_LENGTHS])
-        designs = [modes @ (grid_interpolator(each.z) - grid_interpolator(Z_PIVOT)) for each in sets]
-        weighted = np.dstack([design @ each.precision for design, each in zip(designs, sets, strict=True)])
-        precisions, self._axes = np.linalg.eigh(weighted @ np.dstack(designs).transpose(0, 2, 1))
-        self._precisions, self._design = np.maximum(precisions, 0), self._axes.transpose(0, 2, 1) @ weighted
-
-    def _gaussian(self, variables: Array) -> tuple[Array, Array, Array]:
-        """Its axes, and its mean and standard deviation along them. They do not depend on v."""
-        values = self.posterior.predict(variables)[0].values
-        nearest = np.rint((values["gp_log10_length"] - _LOG10_LENGTHS[0]) / np.diff(_LOG10_LENGTHS[:2]))
-        nearest = np.clip(nearest, 0, len(_LOG10_LENGTHS) - 1).astype(int)
-        mean = gp.double_power_law(
-            np.append(self._z, Z_PIVOT), values["uv_a"], values["uv_b"], values["uv_z1"]
-        )
-        centre = self._centre + (variables - self.posterior.box.start) @ self._slopes
-        residuals = centre - values["log10_rho_pivot"][:, None] - mean[:, :-1] + mean[:, -1:]
-
-        amplitude, axes = 10 ** values["gp_log10_amplitude"][:, None], self._axes[nearest]
-        variances = 1 / (1 + amplitude**2 * self._precisions[nearest])
-        along = variances * amplitude * (self._design[nearest] @ residuals[:, :, None])[:, :, 0]
-        return axes, along, np.sqrt(variances)
+    def __call__(self, variables: Array, impossible: float = -np.inf) -> Array:
+        """The log density of (samples, varied) `variables`: ln posterior, with the Jacobian."""
+        points, ln_jacobian = self.points(variables)
+        return self.posterior(points, impossible) + ln_jacobian
 
     def points(self, variables: Array) -> tuple[Array, Array]:
-        """The run's parameters for (samples, varied) `variables`, and the log of the Jacobian."""
-        if not self._columns:
+        """The run's parameters for (samples, varied) `variables`, and the log of the Jacobian: (samples,)."""
+        if self._coefficients is None:
             return variables, np.zeros(len(variables))
-        (axes, mean, sd), points = self._gaussian(variables), variables.copy()
-        along = mean + sd * (variables[:, None, self._columns] @ axes)[:, 0]
-        points[:, self._columns] = (axes @ along[:, :, None])[:, :, 0]
+        columns = self._coefficients.columns
+        axes, mean, sd = self._coefficients.given(variables)
+        along_axes = mean + sd * _onto_axes(variables[:, columns], axes)
+        points = variables.copy()
+        points[:, columns] = _from_axes(along_axes, axes)
         return points, np.log(sd).sum(axis=1)
 
     def variables(self, points: Array) -> Array:
-        """The inverse of `points`."""
-        if not self._columns:
+        """The inverse of `points`, without the Jacobian."""
+        if self._coefficients is None:
             return points
-        (axes, mean, sd), variables = self._gaussian(points), points.copy()
-        along = ((points[:, None, self._columns] @ axes)[:, 0] - mean) / sd
-        variables[:, self._columns] = (axes @ along[:, :, None])[:, :, 0]
+        columns = self._coefficients.columns
+        axes, mean, sd = self._coefficients.given(points)
+        along_axes = (_onto_axes(points[:, columns], axes) - mean) / sd
+        variables = points.copy()
+        variables[:, columns] = _from_axes(along_axes, axes)
         return variables
 
-    def __call__(self, variables: Array, impossible: float = -np.inf) -> Array:
-        points, jacobian = self.points(variables)
-        return self.posterior(points, impossible) + jacobian
+
+class _Gaussians(NamedTuple):
+    """One Gaussian on the coefficients for each sample."""
+
+    axes: Array  # (samples, coefficients, axes)
+    mean: Array  # along the axes: (samples, axes)
+    sd: Array
+
+
+class _ConditionalCoefficients:
+    """The Gaussian that the data give a GP's varied coefficients, as a function of the other parameters."""
+
+    def __init__(self, posterior: Posterior, curve: UVCurve, data: UVInformation) -> None:
+        names = curve.process.coefficient_names
+        self.columns = [posterior.names.index(name) for name in names if name in posterior.names]
+        self._curve = curve
+        self._data = data
+        self._names = posterior.names
+        self._start = posterior.box.start
+        self._central_values = posterior.predict(self._start)[0].values
+
+        # For each length: what each coefficient adds at the data, and the axes of their precision on it.
+        varied_modes = np.eye(len(names))[np.isin(names, posterior.names)]
+        modes = np.array([gp.whitened_process(varied_modes, length[None]) for length in _LOG10_LENGTHS])
+        design = modes @ (grid_interpolator(data.z) - grid_interpolator(curve.z_anchor))
+        weighted_design = design @ data.precision
+        precisions, self._axes = np.linalg.eigh(weighted_design @ design.mT)
+        self._unit_precisions = np.maximum(precisions, 0)  # at an amplitude of 1 dex
+        self._projections = self._axes.mT @ weighted_design
+
+    def given(self, points: Array) -> _Gaussians:
+        """The Gaussians at (samples, varied) `points`, whose coefficients are not read."""
+        values = {**self._central_values, **dict(zip(self._names, points.T, strict=True))}
+        process = self._curve.process
+        position = (values[process.length_name] - _LOG10_LENGTHS[0]) / _LOG10_LENGTH_STEP
+        nearest = np.clip(np.rint(position).astype(int), 0, len(_LOG10_LENGTHS) - 1)
+        amplitude = 10 ** values[process.amplitude_name][:, None]
+
+        centre = self._data.centre
+        if self._data.slopes is not None:
+            centre = centre + (points - self._start) @ self._data.slopes
+        residuals = centre - self._curve.mean(self._data.z, values)
+        projected = (self._projections[nearest] @ residuals[:, :, None])[:, :, 0]
+        variances = 1 / (1 + amplitude**2 * self._unit_precisions[nearest])
+        mean = variances * amplitude * projected
+        return _Gaussians(self._axes[nearest], mean, np.broadcast_to(np.sqrt(variances), mean.shape))
+
+
+def _conditional_coefficients(posterior: Posterior) -> _ConditionalCoefficients | None:
+    """None if the run varies no coefficient of a UV curve, or has no data on it."""
+    model = posterior.theory.model
+    curve = model.uv_curve if model else None
+    if curve is None:
+        return None
+    varied = posterior.run.varied
+    coefficients = [varied[name] for name in curve.process.coefficient_names if name in varied]
+    if not coefficients:
+        return None
+    data = uv_information(posterior, curve_names={*curve.mean_names, *curve.process.parameters})
+    return None if data is None else _ConditionalCoefficients(posterior, curve, data)
+
+
+def _onto_axes(vectors: Array, axes: Array) -> Array:
+    return (vectors[:, None, :] @ axes)[:, 0]
+
+
+def _from_axes(components: Array, axes: Array) -> Array:
+    return (axes @ components[:, :, None])[:, :, 0]

@@ -2,29 +2,49 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.numerics import batch_arithmetic
 
 from .box import Box, LogDensity
 
 _NUDGE = 1e-4  # of the samples' spread
+_WALL_HEIGHT = 100.0  # the cost of an impossible point: finite, so that a line search can back away from it
+_OPTIONS = {"maxiter": 400, "ftol": 1e-10, "gtol": 1e-4, "maxcor": 30}
 
 
+@batch_arithmetic()
 def maximize(log_density: LogDensity, box: Box, samples: Array, start: Array) -> Array:
-    """The highest point reached from `start`. The `samples` set the scale of each direction."""
-    origin, size = box.free(start), len(start)
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(box.free(samples).T)))
-    scale = (axes * np.sqrt(np.maximum(variances, 1e-12))).T * box.free(samples).std(axis=0)
-    stencil = np.vstack([np.zeros(size), _NUDGE * np.eye(size), -_NUDGE * np.eye(size)])
+    """Climb to the nearest maximum by L-BFGS, with each gradient from one batch of points.
 
-    def cost(offset: Array) -> tuple[float, Array]:
-        values = -log_density(box.physical(origin + (offset + stencil) @ scale)[0])
-        gradient = (values[1 : size + 1] - values[size + 1 :]) / (2 * _NUDGE)
-        return min(values[0], ceiling), np.where(np.isfinite(gradient), gradient, 0.0)
+    Args:
+        log_density: What is maximised.
+        box: Its bounds.
+        samples: Points around the maximum, which set the scale of each direction: (samples, parameters).
+        start: (parameters,).
 
-    with threadpool_limits(1), np.errstate(all="ignore"):
-        ceiling = 100 - log_density(start[None])[0]  # finite, so that a line search can back away from a wall
-        options = {"maxiter": 400, "ftol": 1e-10, "gtol": 1e-4, "maxcor": 30}
-        result = minimize(cost, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
-    return box.physical(origin + result.x @ scale)[0] if result.fun < ceiling - 100 else start
+    Returns:
+        The highest point reached, which is `start` if there is none higher.
+    """
+    origin = box.free(start)
+    directions = _principal_steps(box.free(samples))
+    size = len(start)
+    stencil = _NUDGE * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
+    cost_at_start = -log_density(start[None])[0]
+
+    def points_at(offsets: Array) -> Array:
+        return box.physical(origin + offsets @ directions)[0]
+
+    def cost_and_gradient(offset: Array) -> tuple[float, Array]:
+        here, ahead, behind = np.split(-log_density(points_at(offset + stencil)), [1, 1 + size])
+        gradient = (ahead - behind) / (2 * _NUDGE)
+        return min(here[0], cost_at_start + _WALL_HEIGHT), np.where(np.isfinite(gradient), gradient, 0.0)
+
+    result = minimize(cost_and_gradient, np.zeros(size), jac=True, method="L-BFGS-B", options=_OPTIONS)
+    return points_at(result.x) if result.fun < cost_at_start else start
+
+
+def _principal_steps(samples: Array) -> Array:
+    """One standard deviation along each principal axis of the samples' correlations, as rows."""
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(samples.T)))
+    return (axes * np.sqrt(np.maximum(variances, 1e-12))).T * samples.std(axis=0)

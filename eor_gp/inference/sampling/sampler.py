@@ -11,18 +11,22 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from eor_gp.base import formats
 from eor_gp.base.arrays import Array, Mask
 from eor_gp.base.errors import InputError
+from eor_gp.base.numerics import batch_arithmetic
+from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import read_arrays, write_arrays
 
 from .box import Box, LogDensity
 from .convergence import MIN_LENGTH, autocorrelation_times, halves_agree
 from .mixture import Mixture
-from .walkers import Leg, Target, Walkers
+from .settings import DEFAULT_SAMPLING, Sampling
+from .target import Target
+from .walkers import Leg, Walkers
+from .workers import Workers
 
 _BLOCKS = 10  # a round can be resumed after each
 _KEPT_STEPS = 200  # of a round, evenly spaced
@@ -127,7 +131,7 @@ def _thinning(state: dict[str, Array]) -> int:
     return -(-int(state["length"]) // _KEPT_STEPS)
 
 
-def stranded(log_prob: Array, dimensions: int) -> Mask:
+def outliers(log_prob: Array, dimensions: int) -> Mask:
     """Which walkers or samples are on a ledge far below the others."""
     return log_prob < np.median(log_prob) - 15 - 4 * np.sqrt(dimensions)
 
@@ -139,7 +143,7 @@ def _next_round(
     chain, log_prob, length = state["chain"], state["log_prob"], int(state["length"])
     late, walkers = slice(len(chain) // 4, None), chain[-1].copy()
     level, dimensions = log_prob[late].mean(axis=0), chain.shape[2]
-    lost = stranded(level, dimensions)
+    lost = outliers(level, dimensions)
     walkers[lost] = rng.choice(walkers[~lost], lost.sum())
 
     samples = chain[late, ~lost].reshape(-1, dimensions)
@@ -180,33 +184,25 @@ def _resumed(checkpoint: Path, target: LogDensity, approximate: bool) -> dict[st
 
 
 def sample(
-    log_posterior: LogDensity,
-    box: Box,
+    target: Target,
+    sampling: Sampling = DEFAULT_SAMPLING,
+    parallel: Parallel = SERIAL,
     *,
-    seed: int,
-    ess: float = 2000,
-    max_steps: int = 40_000,
-    walkers: int = 256,
-    linear: Mask | None = None,
-    enough: Callable[[Array], bool] | None = None,
     checkpoint: Path | None = None,
-    approximate: bool = False,
-    groups: int = 1,
-    cores: int = 1,
+    enough: Callable[[Array], bool] | None = None,
 ) -> Chain:
-    """Sample until every parameter has `ess` effective samples, or each walker has made `max_steps`.
+    """Sample until every parameter has its effective samples, or each walker has made its last step.
 
-    A run that was interrupted goes on from its `checkpoint`, to the result that it would have had. If the
-    posterior has changed since, it is refused, unless that is `approximate` and so may well have.
-    `linear` marks parameters that are close to Gaussian once the others are given.
-    `enough` is a last test that the thinned chain must pass. Up to `cores` processes move the `groups`
-    of walkers. `log_posterior` may be NaN at an impossible point, which is rejected and counted.
+    A run that was interrupted goes on from its `checkpoint`, to the result that it would have had.
+    `enough` is a last test that the thinned chain must pass.
     """
-    count, target = max(walkers, 6 * len(box.start)), Target(log_posterior, box)
-    linear = np.zeros(len(box.start), bool) if linear is None else linear
-    with threadpool_limits(1), np.errstate(all="ignore"), Walkers(target, groups, cores) as movers:
+    box, seed, ess, max_steps = target.box, sampling.seed, sampling.ess, sampling.max_steps
+    count = max(256, 6 * len(box.start))
+    linear = np.zeros(len(box.start), bool) if target.linear is None else target.linear
+    movers = Walkers(Workers(target, parallel), 4 if target.on_surrogate else 1 + int(linear.any()))
+    with batch_arithmetic():
         if checkpoint and checkpoint.exists():
-            state = _resumed(checkpoint, target, approximate)
+            state = _resumed(checkpoint, movers.target, target.on_surrogate)
             movers.evaluations, movers.rejected = state["counts"].tolist()
         else:
             state = _first_round(movers, linear, count, seed)

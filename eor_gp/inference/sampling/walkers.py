@@ -1,7 +1,5 @@
 """Moving the walkers. They are independent, so groups of them can move in other processes."""
 
-from concurrent.futures import Executor, Future
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,15 +7,15 @@ import emcee
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.parallel import local_processes
-from eor_gp.base.progress import console
 
 from .box import Box, LogDensity
 from .mixture import Mixture, MixtureMove, Tally
+from .target import Target
+from .workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class FreeTarget:
     """A posterior in the sampler's free coordinates."""
 
     log_posterior: LogDensity
@@ -44,62 +42,33 @@ class Leg(NamedTuple):
     start: float = 0.0
 
 
-Group = tuple[Array, np.random.Generator]
 Moved = tuple[Array, Array, Tally]
-_adopted: list[Target] = []  # in a helper process
 
 
-def _move(target: Target, leg: Leg, groups: list[Group]) -> list[Moved]:
-    results = []
-    for walkers, rng in groups:
-        move, powers = MixtureMove(leg.mixture, leg.step, rng), (leg.power, leg.start)
-        sampler = emcee.EnsembleSampler(*walkers.shape, target, moves=move, args=powers, vectorize=True)
-        with np.errstate(all="ignore"):
-            sampler.run_mcmc(walkers, leg.kept, thin_by=leg.thin, skip_initial_state_check=True)
-        results.append((sampler.get_chain(), sampler.get_log_prob(), move.tally))
-    return results
+def _move(target: Target, leg: Leg, walkers: Array, rng: np.random.Generator) -> Moved:
+    move = MixtureMove(leg.mixture, leg.step, rng)
+    density = FreeTarget(target.log_density, target.box)
+    sampler = emcee.EnsembleSampler(
+        *walkers.shape, density, moves=move, args=(leg.power, leg.start), vectorize=True
+    )
+    sampler.run_mcmc(walkers, leg.kept, thin_by=leg.thin, skip_initial_state_check=True)
+    return sampler.get_chain(), sampler.get_log_prob(), move.tally
 
 
-def _adopt(target: Target) -> None:
-    _adopted.append(target)
-    with np.errstate(all="ignore"):
-        target(np.tile(target.box.free(target.box.start), (2, 1)))  # loads the kernels
+class Walkers:
+    """Each of the `groups` has its own random numbers, so the result does not depend on who moves it."""
 
-
-def _move_adopted(leg: Leg, groups: list[Group]) -> list[Moved]:
-    return _move(_adopted[0], leg, groups)
-
-
-class Walkers(ExitStack):
-    """Each of the `groups` has its own random numbers, so the result does not depend on who moves it.
-
-    Up to `cores` processes share them. Until a helper has started, this one does its work.
-    """
-
-    def __init__(self, target: Target, groups: int, cores: int) -> None:
-        super().__init__()
-        self.target, self.groups = target, groups
+    def __init__(self, workers: Workers, groups: int) -> None:
+        self.workers = workers
+        self.groups = groups
+        self.target = FreeTarget(workers.target.log_density, workers.target.box)
         self.evaluations = self.rejected = 0
-        pools = [self.enter_context(local_processes(1)) for _ in range(min(groups, cores) - 1)]
-        self._helpers: dict[Executor, Future[None]] = {pool: pool.submit(_adopt, target) for pool in pools}
-
-    def _ready(self) -> list[Executor]:
-        for pool, start in [*self._helpers.items()]:
-            if start.done() and (error := start.exception()):
-                console.print(f"A helper process could not start, so sampling is slower: {error!r}")
-                del self._helpers[pool]
-        return [pool for pool, start in self._helpers.items() if start.done() and not start.exception()]
 
     def advance(self, walkers: Array, leg: Leg, rng: np.random.Generator) -> tuple[Array, Array, float]:
         """The chain, its log densities, and a better step length."""
         streams = rng.spawn(self.groups) if self.groups > 1 else [rng]
-        groups = list(zip(np.array_split(walkers, self.groups), streams, strict=True))
-        ready = self._ready()
-        own, *others = (
-            [groups[i] for i in share] for share in np.array_split(range(self.groups), 1 + len(ready))
-        )
-        tasks = [pool.submit(_move_adopted, leg, share) for pool, share in zip(ready, others, strict=True)]
-        moved = _move(self.target, leg, own) + [each for task in tasks for each in task.result()]
+        groups = zip(np.array_split(walkers, self.groups), streams, strict=True)
+        moved = self.workers.map(_move, [(leg, *group) for group in groups])
         chains, log_probs, tallies = zip(*moved, strict=True)
         tally = Tally(*map(sum, zip(*tallies, strict=True)))
         self.evaluations += len(walkers) * leg.kept * leg.thin

@@ -1,7 +1,6 @@
 """Finding where a posterior lies, and training the surrogate for CLASS there."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,7 +8,6 @@ from threadpoolctl import threadpool_limits
 from eor_gp.base.arrays import Array
 from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.sampling.conditioning import Conditioned
 from eor_gp.theory.surrogate.surrogate import Surrogate
 
 _TEMPERATURE = 2.0  # of the pilot samples, which therefore reach past any that the run will keep
@@ -26,11 +24,6 @@ def needs_surrogate(posterior: Posterior) -> bool:
     """Whether CLASS would have to run for every point."""
     theory = posterior.theory
     return theory.uses_class and bool(theory.request.beyond_background or theory.varied_cosmology)
-
-
-def walker_groups(posterior: Posterior) -> int:
-    """The dearer a point, the smaller the batch that is worth a call, and the more processes can share the work."""
-    return 4 if needs_surrogate(posterior) else 2 if posterior.whitened else 1
 
 
 def efficiency(ln_weights: Array) -> float:
@@ -60,33 +53,16 @@ def train(
 
     Pilot samples have a seed of their own, so that runs with different seeds share the cache.
     """
-
-    from eor_gp.inference.sampling.sampler import (  # emcee is slow to import, and a Fisher forecast does without
-        sample,
-        stranded,
-    )
+    from eor_gp.inference.sampling.tempered import tempered_draws  # slow to import; Fisher does without
 
     def tempered(points: Array) -> Array:
         return (posterior(points) + (confine(points) if confine else 0.0)) / _TEMPERATURE
 
-    def target(free: Array) -> Array:
-        points, jacobian = variables.points(free)
-        return tempered(points) + jacobian
-
     with threadpool_limits(1), np.errstate(all="ignore"), posterior.run.located():
         surrogate = stepped_surrogate(posterior, posterior.box.start, parallel)
         posterior = posterior.with_solver(surrogate)
-        variables = Conditioned(posterior)
         for remaining in reversed(range(_PILOTS)):
-            shared: dict[str, Any] = {
-                "linear": variables.linear,
-                "groups": walker_groups(posterior),
-                "cores": parallel.local_cores,
-            }
-            pilot = sample(target, variables.box, seed=0, ess=1, max_steps=1, **shared).points
-            pilot = pilot[len(pilot) // 2 :].reshape(-1, len(posterior.names))
-            pilot = variables.points(pilot[:: -(-len(pilot) // _PILOT_SAMPLES)])[0]
-            pilot = pilot[~stranded(tempered(pilot), pilot.shape[1])]  # where a rough surrogate is wrong
+            pilot = tempered_draws(posterior, _TEMPERATURE, _PILOT_SAMPLES, parallel, confine=confine)
             before, points = tempered(pilot), for_theory(posterior, pilot)
             surrogate.focus(points, np.sqrt(_TEMPERATURE))
             if remaining and not surrogate.is_central(points):

@@ -12,7 +12,7 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.power_21 import POWER_TITLES, read_power_21
-from eor_gp.likelihoods.base import DataSource, Forecast, Nuisance
+from eor_gp.likelihoods.base import DataSource, Forecast, Linearise, Nuisance, UVInformation
 from eor_gp.reionization.history import Z_START
 from eor_gp.theory.power import K_MIN
 from eor_gp.theory.prediction import Prediction
@@ -198,6 +198,14 @@ class PowerSpectrum(Forecast):
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
         pulls = (self.power(prediction, nuisance) - self.observed) * (1 / self.sigma)
         return -0.5 * np.einsum("nzm,nzm->n", pulls, pulls)
+
+    def uv_information(self, linearise: Linearise) -> UVInformation | None:
+        """The cells hold the UV curve far more tightly than the UV data do."""
+
+        def pulls(prediction: Prediction, nuisance: Values) -> Array:
+            return ((self.power(prediction, nuisance) - self.observed) / self.sigma)[:, self.used]
+
+        return linearise(pulls)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
         self.observed = self.power(prediction, nuisance)[0]

@@ -14,6 +14,8 @@ from eor_gp.base.parts import Cosmology, Part
 from eor_gp.reionization.history import History
 from eor_gp.reionization.ionization import Sources, ionization_history
 
+from .process import UVCurve
+
 SETTING_PREFIX = "reio_"  # a run sets a model's option `knots` as `reio_knots`
 
 
@@ -85,6 +87,11 @@ class Model(Part, ABC):
         options = {name.removeprefix(SETTING_PREFIX): settings[name] for name in given}
         check_options(cls, options, owner=f"The {cls.name} model", prefix=SETTING_PREFIX)
         return cls(**options)
+
+    @property
+    def uv_curve(self) -> UVCurve | None:
+        """The GP in its UV luminosity density, if it has one. The sampler conditions it on the data."""
+        return None
 
     @abstractmethod
     def history(self, batch: Batch) -> History:

@@ -1,5 +1,6 @@
 """A Gaussian process in redshift as part of a model: its parameters, and its curve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -74,3 +75,20 @@ class Process:
         amplitude = 10 ** values[self.amplitude_name][:, None]
         coefficients = columns(values, self.coefficient_names) * amplitude
         return gp.whitened_process(coefficients, values[self.length_name])
+
+
+@dataclass(frozen=True, kw_only=True)
+class UVCurve:
+    """How a GP enters a model's galaxies: log10 rho_UV(z) = mean(z) + process(z) - process(z_anchor).
+
+    Attributes:
+        process: The GP.
+        z_anchor: The redshift at which the curve is its mean.
+        mean: Takes redshifts (z,) and the model's parameters, and returns (samples, z) or (1, z).
+        mean_names: The parameters that `mean` reads.
+    """
+
+    process: Process
+    z_anchor: float
+    mean: Callable[[Array, Values], Array]
+    mean_names: tuple[str, ...]

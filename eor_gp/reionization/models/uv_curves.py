@@ -10,7 +10,7 @@ from eor_gp.reionization import gp
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 
 from .base import Batch, Galaxies
-from .process import Process
+from .process import Process, UVCurve
 
 Z_PIVOT = 6.0  # where the curves' amplitudes are given
 PIVOT_INDEX = int(np.searchsorted(Z_GRID, Z_PIVOT - 1e-9))
@@ -49,6 +49,12 @@ def _through_pivot(shape: Array, values: Values) -> Array:
     return shape + shift[:, None]
 
 
+def _mean_curve(z: Array, values: Values) -> Array:
+    """log10 of the double power law that passes through log10_rho_pivot: (samples, z)."""
+    shape = power_law_shape(np.append(z, Z_PIVOT), values)
+    return values["log10_rho_pivot"][:, None] + shape[:, :-1] - shape[:, -1:]
+
+
 def _log10_rho_at_bend(batch: Batch) -> Array:
     return batch.values["log10_rho_pivot"] - power_law_shape(Z_PIVOT, batch.values)[:, 0]
 
@@ -78,6 +84,10 @@ class GaussianProcess(AroundPowerLaw):
     @property
     def parameters(self) -> Mapping[str, Parameter]:
         return {**super().parameters, **_POWER_LAW, **UV_PROCESS.parameters}
+
+    @property
+    def uv_curve(self) -> UVCurve:
+        return UVCurve(process=UV_PROCESS, z_anchor=Z_PIVOT, mean=_mean_curve, mean_names=tuple(_POWER_LAW))
 
     def log10_rho(self, batch: Batch) -> Array:
         shape = power_law_shape(Z_GRID, batch.values) + UV_PROCESS.curve(batch.values)

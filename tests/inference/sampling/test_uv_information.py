@@ -7,7 +7,6 @@ import eor_gp
 from eor_gp import Posterior
 from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.base.parallel import SERIAL
-from eor_gp.inference.sampling import curve_data
 from eor_gp.inference.sampling.conditioning import Conditioned
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
@@ -27,7 +26,7 @@ def test_coefficients_become_nearly_unit_normal_where_the_uv_data_alone_leave_a_
     posterior, monkeypatch
 ):
     scatter, with_ska = [], Conditioned(posterior)
-    monkeypatch.setattr(curve_data, "_from_ska", lambda *_: ())
+    monkeypatch.setattr(type(posterior.likelihoods["eor_ska"]), "uv_information", lambda *_: None)
     for target in (Conditioned(posterior), with_ska):
         variables = np.tile(posterior.box.start, (100, 1))
         variables[:, posterior.names.index("gp_log10_amplitude")] = -1.0

@@ -11,13 +11,18 @@ from eor_gp.inference.sampling.box import Box
 from eor_gp.inference.sampling.conditioning import Conditioned
 from eor_gp.inference.sampling.convergence import autocorrelation_times, halves_agree
 from eor_gp.inference.sampling.optimize import maximize
-from eor_gp.inference.sampling.sampler import sample
 from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.inference.sampling.target import Target
 from eor_gp.reionization.ionization import grid_interpolator
 
 
 def box(start, step, lower=-np.inf, upper=np.inf):
     return Box(*(np.array(side, float) for side in np.broadcast_arrays(start, step, lower, upper)))
+
+
+def sample(density, limits, *, checkpoint=None, enough=None, approximate=False, **settings):
+    target = Target(density, limits, on_surrogate=approximate)
+    return sampler.sample(target, Sampling(**settings), checkpoint=checkpoint, enough=enough)
 
 
 def flat(chain):

@@ -1,0 +1,63 @@
+"""Quick, rough draws from a posterior at a temperature, as a pilot for the surrogate's training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.inference.posterior import Posterior
+
+from .box import LogDensity
+from .conditioning import Conditioned
+from .sampler import outliers, sample
+from .settings import Sampling
+from .target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class _Tempered:
+    """A power of a posterior, in the sampler's variables."""
+
+    conditioned: Conditioned
+    temperature: float
+    confine: LogDensity | None
+
+    def __call__(self, variables: Array) -> Array:
+        points, ln_jacobian = self.conditioned.points(variables)
+        ln_posterior = self.conditioned.posterior(points)
+        if self.confine:
+            ln_posterior = ln_posterior + self.confine(points)
+        return ln_posterior / self.temperature + ln_jacobian
+
+
+def tempered_draws(
+    posterior: Posterior,
+    temperature: float,
+    count: int,
+    parallel: Parallel = SERIAL,
+    *,
+    confine: LogDensity | None = None,
+    seed: int = 0,
+) -> Array:
+    """Points that roughly follow the posterior to the power 1 / `temperature`. Convergence is not tested.
+
+    Args:
+        posterior: On a surrogate, if CLASS is in its loop. The walkers set out from its box.
+        temperature: 1 or more.
+        count: The most points to return.
+        parallel: Where the walkers move.
+        confine: A log density that is added to the posterior's.
+        seed: Of the random numbers.
+
+    Returns:
+        (samples, varied) points of equal weight.
+    """
+    conditioned = Conditioned(posterior)
+    density = _Tempered(conditioned, temperature, confine)
+    target = Target(density, conditioned.box, linear=conditioned.linear, on_surrogate=True)
+    chain = sample(target, Sampling(seed=seed, ess=1, max_steps=1), parallel).points
+    variables = np.concatenate(chain[len(chain) // 2 :])
+    variables = variables[:: -(-len(variables) // count)]
+    variables = variables[~outliers(density(variables), variables.shape[1])]
+    return conditioned.points(variables)[0]

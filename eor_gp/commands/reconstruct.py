@@ -86,7 +86,7 @@ def _write_results(result: Fit, folder: Path, parallel: Parallel) -> dict[str, A
     entries, remarks = predictive_check(result)
     if not result.posterior.needs.history:
         remarks = [*remarks, "Without Q_HII or tau data, the history and tau are those of the priors."]
-    summary = result.summary() | entries
+    summary = {**result.summary(), **entries}
     summary["remarks"] += remarks
 
     write_run(result, folder)

@@ -44,7 +44,7 @@ def fit_table(folder: Path, sampling: Sampling, parallel: Parallel) -> PaperTabl
     for column, title in COLUMNS.items():
         console.print(f"Column {title}")
         fits[column] = fit_one(read_param(f"gp_table2_{column}"), folder / column, sampling, parallel)
-        summary = fits[column].summary()
+        summary: dict[str, Any] = dict(fits[column].summary())
         columns[column] = {key: summary[key] for key in ("converged", "ess", "parameters", "surrogate")}
 
     lines = [["", "", *COLUMNS.values()]]

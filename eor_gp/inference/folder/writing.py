@@ -133,6 +133,6 @@ def write_run(fit: Fit, folder: Path) -> None:
 def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
     """`write_run`, and last the summary, which is returned."""
     write_run(fit, folder)
-    summary = fit.summary()
+    summary = dict(fit.summary())
     write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
     return summary

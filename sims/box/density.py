@@ -94,13 +94,13 @@ class Density:
     def brightness_temperature(self, x_hii: ArrayLike) -> Array:
         """The cube of the 21 cm brightness in mK, for a cube of the ionized fraction: Maity (2025), Eq. 1."""
         x_hi = 1 - checked_ionized_fraction(x_hii, self.delta)
-        return np.float32(self.brightness) * x_hi * (1 + self.delta)
+        return np.float32(self.brightness) * x_hi * self._gas
 
     def measure(self, x_hii: ArrayLike) -> BinnedSpectra:
         """The neutral fractions and the spectra, for a cube of the ionized fraction."""
         x_hi = 1 - checked_ionized_fraction(x_hii, self.delta)
         by_mass, by_volume = _means(x_hi.ravel(), self.delta.ravel())
-        neutral_hydrogen = np.multiply(x_hi, 1 + self.delta, out=x_hi)
+        neutral_hydrogen = np.multiply(x_hi, self._gas, out=x_hi)
         modes = spectra.transform(neutral_hydrogen, self.threads)
         k, k_mean = spectra.wavenumbers(len(self.delta), self.size)
         return BinnedSpectra(
@@ -113,6 +113,11 @@ class Density:
             cross=spectra.cross_power(modes, self._modes, self.size),
             matter=self.matter,
         )
+
+    @cached_property
+    def _gas(self) -> Array:
+        """The density over its mean."""
+        return 1 + self.delta
 
     @cached_property
     def _mass_function(self) -> CollapsedFraction:

@@ -87,15 +87,15 @@ def _prepare(data: Any) -> None:
     source = Path(data.param)
     pack = {name: each for name, each in data.lkl.items() if isinstance(each, Likelihood)}
     defaults = {name: read_options(each.path, name) for name, each in pack.items()}
-    with Run({}, source=source).located():
+    lines = check_owners(source, data.experiments)
+    with Run({}, source=source, lines=lines).located():
         parameters = {name: read_parameter(name, entry) for name, entry in data.parameters.items()}
-        check_owners(source, data.experiments)
         _check_parameters(parameters, data)
     beside = Run({}, {}, defaults).anchored(Path(data.path["MontePython"]).parent).likelihoods
     options = {
         name: {**beside[name], **vars(getattr(data, name))} if name in pack else {} for name in data.lkl
     }
-    run = Run(parameters, dict(data.cosmo_arguments), options, source).anchored(source.parent)
+    run = Run(parameters, dict(data.cosmo_arguments), options, source, lines).anchored(source.parent)
     data.cosmo_arguments.update(run.settings)
 
     identity = run.identity() | {f"{name}.data": given for name, given in defaults.items()}

@@ -1,7 +1,6 @@
 """The description of a run, which every engine shares."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,6 @@ from typing import Any, Self
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.identity import by_content, is_path_option
 from eor_gp.base.parameters import ROLES, Parameter
-from eor_gp.datasets.tables.table import read_text
 from eor_gp.reionization.emulator.emulator import WEIGHTS_FILE
 
 Options = Mapping[str, Any]
@@ -26,6 +24,7 @@ class Run:
         settings: MontePython's cosmo_arguments: the choice of model, and whatever else is fixed in CLASS.
         likelihoods: The options of each likelihood, by its name.
         source: The file that it was read from, if any, which error messages then name.
+        lines: The line of that file that sets each parameter, setting or option.
 
     Example:
         >>> midpoint = Parameter(7.7, lower=5.0, upper=12.0, step=0.5)
@@ -38,6 +37,7 @@ class Run:
     settings: Options = field(default_factory=dict)
     likelihoods: Mapping[str, Options] = field(default_factory=dict)
     source: Path | None = field(default=None, compare=False)
+    lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters.items():
@@ -100,7 +100,9 @@ class Run:
         except InputError as error:
             if self.source is None or str(error).startswith(str(self.source)):
                 raise
-            line = _line_that_sets(error.name, self.source) if error.name else None
+            name = error.name or ""
+            likelihood = name.partition(".")[0]  # is blamed for an option that the file leaves out
+            line = self.lines.get(name) or self.lines.get(likelihood)
             where = f"{self.source}, line {line}" if line else self.source
             raise InputError(f"{where}: {error}") from error
 
@@ -149,13 +151,3 @@ def _with_weights_file(options: Options) -> Options:
     if isinstance(folder, str) and Path(folder).is_dir():
         return {**options, "emulator_file": Path(folder, WEIGHTS_FILE)}
     return options
-
-
-def _line_that_sets(name: str, file: Path) -> int | None:
-    """The number of the first line that assigns to `name`, or else of the first that mentions it."""
-    word = re.compile(rf"(?<![\w.]){re.escape(name)}(?!\w)")
-    lines = dict(enumerate((line.split("#")[0] for line in read_text(file).splitlines()), start=1))
-    mentions = [number for number, line in lines.items() if word.search(line)]
-    own_target = re.compile(rf"""\s*(data\.\w+\[\s*['"])?{re.escape(name)}(['"]\s*\])?\s*=""")
-    assignments = [number for number in mentions if own_target.match(lines[number])]
-    return min(assignments or mentions, default=None)

@@ -46,7 +46,10 @@ def read(folder, text):
         lambda text: text.replace("\n", "\u00a0\n\u00a0"),
         lambda text: text.replace("\n", "; "),
         lambda text: text.replace("['reio_model'] = 'gp'", ".update(reio_model='gp')"),
-        lambda text: "data.experiments = ['eor_uv']\ndata.cosmo_arguments['h'] = 0.7\ndata.cosmo_arguments = {}\n" + text,
+        lambda text: (
+            "data.experiments = ['eor_uv']\ndata.cosmo_arguments['h'] = 0.7\ndata.cosmo_arguments = {}\n"
+            + text
+        ),
         lambda text: "eor_tau.dataset = 'paper_prior'\ndata.cosmo_arguments['reio_model'] = 'tanh'\n" + text,
         lambda text: (
             text + "data.command_line.update = 0\n#data.parameters['h'] = [0.7, 0, 1, 0.1, 1, 'cosmo']"
@@ -158,7 +161,11 @@ def test_a_wrong_line_is_named(tmp_path, line, words):
         ("'eor_qhii'", "'bao_boss_dr12'", "line 1: .*needs MontePython"),
         ("'eor_qhii'", "'eor_planck_mock'", "line 1: .*would count twice"),
         ("log10_fesc_xi'] = [25.0, 24.0", "gp_u3'] = [0, None", "line 1: .*Add 'eor_prior'"),
-        ("'eor_tau']", "'eor_tau', 'eor_prior']\neor_prior.gaussian = {'H0': [73, 1]}", "line 2: .*does not vary"),
+        (
+            "'eor_tau']",
+            "'eor_tau', 'eor_prior']\neor_prior.gaussian = {'H0': [73, 1]}",
+            "line 2: .*does not vary",
+        ),
         ("['reio_model'] = 'gp'", "['log10_fesc_xi'] = 25", "line 4: .*both a parameter and"),
         ("data.experiments", "#", "lists no likelihoods"),
     ],
@@ -185,12 +192,12 @@ def test_a_prior_that_is_scaled_or_idle_is_refused(tmp_path, prior, words):
 )
 def test_the_line_that_sets_a_value_is_blamed_and_not_one_that_mentions_it(tmp_path, earlier):
     text = CLEAN + f"data.experiments += ['eor_prior']\n{earlier}\n"
-    with pytest.raises(InputError, match="line 8: .*not -2"):
+    with pytest.raises(InputError, match=r"line 8: .*not -2"):
         Posterior(read(tmp_path, text + "data.cosmo_arguments['C_HII'] = -2"))
 
 
 def test_a_setting_within_a_block_of_quotes_is_refused(tmp_path):
-    with pytest.raises(InputError, match="line 8: .*stands in quotes"):
+    with pytest.raises(InputError, match=r"line 8: .*stands in quotes"):
         read(tmp_path, CLEAN + '"""\nAn old value:\ndata.cosmo_arguments["omega_b"] = 0.03\n"""')
 
 
@@ -224,7 +231,7 @@ def test_montepythons_log_is_read_as_montepython_ran_it(tmp_path):
 
 def test_a_data_file_sets_only_its_own_likelihoods_options(tmp_path):
     (tmp_path / "x.data").write_text("eor_uv.m_trunc = -15  # faint\neor_qhii.mock = True\n")
-    with pytest.raises(InputError, match="line 2: .*would be ignored"):
+    with pytest.raises(InputError, match=r"line 2: .*would be ignored"):
         read_options(tmp_path / "x.data", "eor_uv")
 
 

@@ -135,6 +135,9 @@ class Part:
         """Those of its parameters that have no effect on what this run needs."""
         return frozenset()
 
+    def check_setup(self, setup: Setup) -> None:
+        """Raise InputError if it cannot serve this run, for example with this model."""
+
     def check_cosmology(self, cosmology: Cosmology, varied: tuple[str, ...]) -> None:
         """Raise InputError if it cannot follow the run's cosmology.
 

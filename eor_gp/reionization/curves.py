@@ -103,8 +103,8 @@ def _clipped(value: float, ceiling: float) -> float:
 
 
 @kernel(inline="always")
-def _look_up(table: Array, position: float) -> float:
-    """Linear interpolation at a fractional index."""
+def look_up(table: Array, position: float) -> float:
+    """Inside a kernel: linear interpolation at a fractional index."""
     below = min(int(position), len(table) - 2)
     return table[below] + (position - below) * (table[below + 1] - table[below])
 
@@ -148,7 +148,7 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
                 width = edge[cell + 1] - edge[cell]
                 for point in range(3):
                     factor = width * (4 / 6 if point == 1 else 1 / 6)
-                    simpson[cell, point] = factor * _look_up(weight, (edge[cell] + point * width / 2) / step)
+                    simpson[cell, point] = factor * look_up(weight, (edge[cell] + point * width / 2) / step)
 
         curve = of_sample(cubics, sample)
         total = 0.0
@@ -163,7 +163,7 @@ def _integrate(edges: Array, cubics: Array, ceiling: float, weights: Array, step
                 for piece in range(pieces):
                     t = (piece + 0.5) / pieces
                     value = _clipped(_in_cell(curve, cell, t), ceiling)
-                    total += value * _look_up(weight, (edge[cell] + t * width) / step) * width / pieces
+                    total += value * look_up(weight, (edge[cell] + t * width) / step) * width / pieces
             else:
                 total += (
                     simpson[cell, 0] * _clipped(start, ceiling)

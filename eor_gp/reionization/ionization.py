@@ -32,14 +32,14 @@ class Sources:
     Attributes:
         log10_rho: The UV luminosity density, in erg/s/Hz per comoving Mpc^3.
         log10_fesc_xi: The ionizing photons that leave galaxies for each unit of that, in Hz/erg.
-        clumping: C_HII.
+        clumping: C_HII. A model with physical sinks leaves it out.
         absorbed: Dense gas inside ionized regions takes `absorbed` times Q of the photons: (samples,).
             The paper's equation has none.
     """
 
     log10_rho: Array
     log10_fesc_xi: Array
-    clumping: Array
+    clumping: Array = field(default_factory=lambda: np.zeros((1, 1)))
     absorbed: Array = field(default_factory=lambda: np.zeros(1))
 
     @property

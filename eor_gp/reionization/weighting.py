@@ -7,6 +7,7 @@ import numpy as np
 from eor_gp.base.arrays import Array, of_sample
 from eor_gp.base.kernels import kernel
 
+from .curves import look_up
 from .emulator_tables import load_volume_weighting
 
 # What was simulated.
@@ -18,19 +19,36 @@ _CELLS = (1, 2, 4, 8)
 _LOG10_MASSES = np.linspace(*LOG10_MMIN, 9)
 
 
-def volume_weighted(Q: Array, log10_Mmin: Array, log2_cell: Array) -> Array:
-    """The ionized fraction of the volume, as the simulation has it at z = 7.
+def simulated_curve(log10_Mmin: Array, log2_cell: Array) -> Array:
+    """The ionized fraction of the volume at Q_MASS, as the simulation has it at z = 7.
 
     Args:
-        Q: The ionized fraction of the mass: (samples, z).
         log10_Mmin: The smallest halo with sources, in Msun: (samples,).
         log2_cell: The simulation's cell size, in Mpc/h: (samples,).
 
     Returns:
-        (samples, z). It is NaN for a mass or a cell size that was not simulated.
+        (samples, Q_MASS). It is NaN for a mass or a cell size that was not simulated.
     """
     mass_position = (log10_Mmin - _LOG10_MASSES[0]) / (_LOG10_MASSES[1] - _LOG10_MASSES[0])
-    return _interpolate(_table(), log2_cell, mass_position, Q)
+    return _mix_curves(_table(), log2_cell, mass_position)
+
+
+@kernel(inline="always")
+def along_curve(Q: float, curve: Array) -> float:
+    """Inside a kernel: the volume's ionized fraction on one sample's curve, for a finite `Q` of the mass."""
+    return look_up(curve, min(max(Q, 0.0), 1.0) * (len(curve) - 1))
+
+
+@kernel()
+def by_volume(Q: Array, curves: Array) -> Array:
+    """Take (samples, z) ionized fractions of the mass to those of the volume, along (samples, Q_MASS) `curves`."""
+    result = np.full((max(len(Q), len(curves)), Q.shape[1]), np.nan)
+    for sample in range(len(result)):
+        curve = of_sample(curves, sample)
+        for column, by_mass in enumerate(of_sample(Q, sample)):
+            if np.isfinite(by_mass):
+                result[sample, column] = along_curve(by_mass, curve)
+    return result
 
 
 @cache
@@ -42,30 +60,24 @@ def _table() -> Array:
 
 
 @kernel()
-def _interpolate(table: Array, cell_positions: Array, mass_positions: Array, Q: Array) -> Array:
-    """Linearly along each of the table's axes. A position is a fractional index."""
+def _mix_curves(table: Array, cell_positions: Array, mass_positions: Array) -> Array:
+    """Interpolate linearly along the table's first two axes. A position is a fractional index."""
     last_cell = table.shape[0] - 1
     last_mass = table.shape[1] - 1
-    last_Q = table.shape[2] - 1
-    result = np.full((max(len(Q), len(mass_positions), len(cell_positions)), Q.shape[1]), np.nan)
-    for sample in range(len(result)):
+    curves = np.zeros((max(len(mass_positions), len(cell_positions)), table.shape[2]))
+    for sample in range(len(curves)):
         cell_position = of_sample(cell_positions, sample)
         mass_position = of_sample(mass_positions, sample)
+        curve = curves[sample]
         if not (0 <= cell_position <= last_cell and 0 <= mass_position <= last_mass):
+            curve[:] = np.nan
             continue
         cell_below = min(int(cell_position), last_cell - 1)
         mass_below = min(int(mass_position), last_mass - 1)
-        by_mass = of_sample(Q, sample)
-        for column in range(len(by_mass)):
-            position = by_mass[column] * last_Q
-            if not 0 <= position <= last_Q:
-                continue
-            below = min(int(position), last_Q - 1)
-            total = 0.0
-            for cell in (cell_below, cell_below + 1):
-                for mass in (mass_below, mass_below + 1):
-                    weight = (1 - abs(cell_position - cell)) * (1 - abs(mass_position - mass))
-                    rise = table[cell, mass, below + 1] - table[cell, mass, below]
-                    total += weight * (table[cell, mass, below] + (position - below) * rise)
-            result[sample, column] = total
-    return result
+        for cell in (cell_below, cell_below + 1):
+            for mass in (mass_below, mass_below + 1):
+                weight = (1 - abs(cell_position - cell)) * (1 - abs(mass_position - mass))
+                corner = table[cell, mass]
+                for point in range(len(curve)):
+                    curve[point] += weight * corner[point]
+    return curves

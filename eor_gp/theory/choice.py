@@ -124,7 +124,8 @@ def _involves_history(names: Collection[str], needs: Needs) -> bool:
 
 
 def _refuse_other_models_parameters(model: Model, names: Collection[str]) -> None:
-    others = _IMPLYING_NAMES.union(_FIXED_IN_CLASS).difference(model.parameters)
+    of_any_model = {name for each in (*MODELS.values(), *_IMPLIED_MODELS) for name in each.parameters}
+    others = of_any_model.union(_FIXED_IN_CLASS).difference(model.parameters)
     for name in names:
         if name in others:
             reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"

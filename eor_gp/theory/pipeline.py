@@ -84,6 +84,7 @@ class Theory:
         # Which arguments CLASS gets does not depend on their values, so any point shows that.
         example = self.cosmology(np.ones((1, len(self.varied))))
         for part in parts:
+            part.check_setup(self.setup)
             part.check_cosmology(example, self.varied_cosmology)
         self.derived_names = frozenset(
             {*self.declared.derived, *self.declared.parameters, *derivable(example)}

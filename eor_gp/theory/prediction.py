@@ -13,13 +13,14 @@ from eor_gp.base.parts import Cosmology
 from eor_gp.reionization.history import History
 from eor_gp.reionization.ionization import Sources
 from eor_gp.reionization.models import Model
+from eor_gp.reionization.weighting import by_volume
 
 from .class_run import THERMODYNAMICS, ClassRun, each_sample, varied_names
 from .exact import Arguments, background_run
 from .names import cosmological_value
 from .observable import Observable
 from .spectra import Spectra
-from .volume import volume_fraction
+from .volume import volume_curve
 
 if TYPE_CHECKING:
     from .pipeline import Theory
@@ -85,7 +86,12 @@ class Prediction:
 
     def volume_Q(self, z: ArrayLike) -> Array:
         """The ionized fraction of the volume, which is what measurements of Q_HII give: (samples, z)."""
-        return volume_fraction(self, z)
+        return by_volume(self.history.Q(z), self.volume_curve)
+
+    @cached_property
+    def volume_curve(self) -> Array:
+        """The ionized fraction of the volume at equal steps in that of the mass, from 0 to 1: (samples, 201)."""
+        return volume_curve(self.theory.setup.weighting, self.values)
 
     def of(self, observable: Observable[Result]) -> Result:
         """The result of an observable that was declared in `Needs(observables=...)`."""

@@ -1,17 +1,11 @@
 """The ionized fraction of the volume, which is what measurements of Q_HII give."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from numpy.typing import ArrayLike
-
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Values
 from eor_gp.base.parameters import Interest, Interval, Parameter
 from eor_gp.base.parts import Part, Setup
 from eor_gp.reionization import weighting
-
-if TYPE_CHECKING:
-    from .prediction import Prediction
 
 WEIGHTINGS = ("equal", "simulated")  # the values of reio_weighting
 
@@ -48,9 +42,8 @@ def _is_used(setup: Setup) -> bool:
     return setup.weighting == "simulated" and setup.needs.converts_to_volume
 
 
-def volume_fraction(prediction: "Prediction", z: ArrayLike) -> Array:
-    """The ionized fraction of the volume, under the run's weighting: (samples, z)."""
-    by_mass = prediction.history.Q(z)
-    if prediction.theory.setup.weighting == "equal":
-        return by_mass
-    return weighting.volume_weighted(by_mass, prediction.values["log10_Mmin"], prediction.values["log2_cell"])
+def volume_curve(choice: str, values: Values) -> Array:
+    """The volume's ionized fraction at `weighting.Q_MASS`, for one of WEIGHTINGS: (samples or 1, Q_MASS)."""
+    if choice == "equal":
+        return weighting.Q_MASS[None]
+    return weighting.simulated_curve(values["log10_Mmin"], values["log2_cell"])

@@ -38,6 +38,10 @@ class Batch(Protocol):
     def sources(self) -> Sources:
         """What the model's own `sources` gave for this batch."""
 
+    @property
+    def volume_curve(self) -> Array:
+        """The ionized fraction of the volume at equal steps in that of the mass, from 0 to 1: (samples, 201)."""
+
 
 @dataclass(frozen=True)
 class Model(Part, ABC):

@@ -5,12 +5,14 @@ from eor_gp.base.options import PREFIX, find_class
 
 from .base import Model
 from .evolving import Evolving, EvolvingProcess
+from .sinks import ProcessWithSinks
 from .tanh import Tanh
 from .uv_curves import GaussianProcess, Nodes
 
 # The shipped models that have parameters, each with its default options.
 MODELS: dict[str, Model] = {
-    model.name: model for model in (GaussianProcess(), Nodes(), Evolving(), EvolvingProcess(), Tanh())
+    model.name: model
+    for model in (ProcessWithSinks(), GaussianProcess(), Nodes(), Evolving(), EvolvingProcess(), Tanh())
 }
 
 

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 Result = TypeVar("Result")
 LOG_INTERVAL = 10.0  # s
+_REDRAW_INTERVAL = 0.1  # s
 
 # Set `console.quiet = True` to silence the library.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -40,15 +41,19 @@ def progress(label: str, total: float = 1.0) -> Iterator[Report]:
     shows_bar = console.is_terminal and not console.quiet
     with Progress(*columns, console=console, disable=not shows_bar, transient=True) as bar:
         task = bar.add_task(label, total=total, note="")
-        last_logged = time.monotonic()
+        last_shown = time.monotonic()
         if not shows_bar:
             console.print(f"{label} ...")
 
         def report(done: float, note: str = "") -> None:
-            nonlocal last_logged
+            nonlocal last_shown
             bar.update(task, completed=done, note=note)
-            if not shows_bar and time.monotonic() - last_logged > LOG_INTERVAL:
-                last_logged = time.monotonic()
+            if time.monotonic() - last_shown < (_REDRAW_INTERVAL if shows_bar else LOG_INTERVAL):
+                return
+            last_shown = time.monotonic()
+            if shows_bar:
+                bar.refresh()  # its own thread draws nothing while a job runs `quietly`
+            else:
                 console.print(f"{label}: {done / total:.0%} {note}")
 
         yield report

@@ -105,7 +105,9 @@ class History:
                 f"not {redshifts.shape} and {fractions.shape}."
             )
         if not (redshifts[0] >= 0 and redshifts[-1] <= Z_START and np.all(np.diff(redshifts) > 0)):
-            raise InputError(f"A history's redshifts must rise, from 0 to at most {Z_START:g}, not {z}.")
+            raise InputError(
+                f"A history's redshifts must rise, from 0 to at most {Z_START:g}, not {redshifts}."
+            )
         if redshifts[0] > 0:
             redshifts = np.append(0.0, redshifts)
             fractions = np.hstack([fractions[:, :1], fractions])

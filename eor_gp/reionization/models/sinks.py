@@ -24,7 +24,8 @@ _LOG10_PAST_BEND = np.log10((1 + np.maximum(Z_GRID, Z_BEND)) / (1 + Z_BEND))
 SINK_PARAMETERS = {
     "log10_lambda_0": Parameter(1.7, lower=1.0, upper=2.7, step=0.15, label=r"\log_{10}\lambda_0"),
     "lambda_slope": Parameter(4.0, lower=-1.0, upper=8.0, step=1.0, label=r"\eta", interest=Interest.HIGH),
-    "log10_R_0": Parameter(1.0, step=0.2, sd=0.3, label=r"\log_{10} R_0", interest=Interest.HIGH),
+    # As benchmarks/islands.py measures it in the simulation.
+    "log10_R_0": Parameter(1.16, step=0.2, sd=0.22, label=r"\log_{10} R_0", interest=Interest.HIGH),
     "alpha_ion": Parameter(
         2.0, lower=1.0, upper=3.0, step=0.5, domain=(0.01, np.inf), label=r"\alpha", interest=Interest.LOW
     ),

@@ -1,16 +1,19 @@
-"""Gaussian processes in redshift with a squared-exponential (RBF) kernel, on the ionization grid."""
+"""Gaussian processes in redshift, on the ionization grid, with a choice of george's kernels."""
 
-from functools import cache, lru_cache
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache, partial
+from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array, of_sample
+from eor_gp.base.cache import cached
 from eor_gp.base.kernels import kernel
+from eor_gp.base.storage import Arrays
 
 from .ionization import LN_10, Z_GRID
 
-MODES = 24
 LENGTHS = (1.0, 30.0)  # the shortest and the longest correlation length, in z
 _LENGTH_STEPS = 96
 TABULATED_LENGTHS = np.geomspace(*LENGTHS, _LENGTH_STEPS + 1)
@@ -18,11 +21,55 @@ _LOG10_STEP = np.log10(LENGTHS[1] / LENGTHS[0]) / _LENGTH_STEPS
 _LEAST_VARIANCE = 1e-9  # a mode with less is rounding error, and is left at zero
 
 
-def correlation(z1: Array, z2: Array, length: float) -> Array:
-    """The kernel of unit variance between two lists of redshifts: (z1, z2)."""
-    from george.kernels import ExpSquaredKernel  # slow to import, and not every model has a GP
+@dataclass(frozen=True, kw_only=True)
+class GPKernel:
+    """A stationary kernel of unit variance, and how many of its Karhunen-Loeve modes stand for it.
 
-    return ExpSquaredKernel(length**2).get_value(z1[:, None], z2[:, None])
+    Attributes:
+        george_class: Its name in `george.kernels`.
+        modes: Enough to give the covariance to 1% between z = 2 and 14, at the shortest length.
+        knots: The number of redshifts at which the modes are found. A rough kernel needs more.
+        george_options: The class's arguments other than the metric, as pairs.
+    """
+
+    george_class: str
+    modes: int
+    knots: int
+    george_options: tuple[tuple[str, float], ...] = ()
+
+    def correlation(self, z1: Array, z2: Array, length: float) -> Array:
+        """The kernel between two lists of redshifts: (z1, z2)."""
+        from george import kernels  # slow to import, and not every model has a GP
+
+        made = getattr(kernels, self.george_class)(metric=length**2, **dict(self.george_options))
+        return made.get_value(z1[:, None], z2[:, None])
+
+    def process(self, coefficients: Array, log10_length: Array) -> Array:
+        """The GP of unit variance that unit normal coefficients of the modes stand for.
+
+        Args:
+            coefficients: (samples, modes). If there are fewer columns, the roughest modes are left out.
+            log10_length: (samples,). Outside LENGTHS, the result is NaN.
+
+        Returns:
+            (samples, Z_GRID).
+        """
+        if coefficients.shape[1] > self.modes:
+            raise ValueError(f"This kernel has {self.modes} modes, not {coefficients.shape[1]}.")
+        positions = (log10_length - np.log10(LENGTHS[0])) / _LOG10_STEP
+        return _sum_modes(_modes(self), coefficients, positions)
+
+
+KernelName = Literal["rbf", "matern52", "matern32", "rational_quadratic"]
+RBF = GPKernel(george_class="ExpSquaredKernel", modes=24, knots=61)
+KERNELS: dict[str, GPKernel] = {
+    "rbf": RBF,
+    "matern52": GPKernel(george_class="Matern52Kernel", modes=40, knots=121),
+    "matern32": GPKernel(george_class="Matern32Kernel", modes=64, knots=161),
+    "rational_quadratic": GPKernel(
+        george_class="RationalQuadraticKernel", modes=28, knots=121, george_options=(("log_alpha", 0.0),)
+    ),
+}
 
 
 def double_power_law(z: Array | float, a: Array, b: Array, z1: Array) -> Array:
@@ -47,48 +94,36 @@ def double_power_law(z: Array | float, a: Array, b: Array, z1: Array) -> Array:
     return np.subtract(np.log10(2), decline, out=decline)
 
 
-def whitened_process(coefficients: Array, log10_length: Array) -> Array:
-    """The GP of unit variance that unit normal coefficients of its modes stand for.
-
-    Args:
-        coefficients: (samples, modes), with at most MODES of them.
-        log10_length: (samples,). Outside LENGTHS, the result is NaN.
-
-    Returns:
-        (samples, Z_GRID).
-    """
-    positions = (log10_length - np.log10(LENGTHS[0])) / _LOG10_STEP
-    return _sum_modes(_modes(), coefficients, positions)
-
-
 @lru_cache(maxsize=4)
 def node_weights(nodes: tuple[float, ...], length: float) -> Array:
-    """The (nodes, Z_GRID) matrix that takes residuals at these redshifts to the GP's conditional mean."""
+    """The (nodes, Z_GRID) matrix that takes residuals at these redshifts to the RBF GP's conditional mean."""
     z = np.array(nodes)
-    return np.linalg.solve(correlation(z, z, length), correlation(z, Z_GRID, length))
+    return np.linalg.solve(RBF.correlation(z, z, length), RBF.correlation(z, Z_GRID, length))
 
 
 @cache
-@threadpool_limits.wrap(1)
-def _modes() -> Array:
-    """The kernel's Karhunen-Loeve modes times their standard deviations: (lengths, modes, Z_GRID).
+def _modes(gp_kernel: GPKernel) -> Array:
+    """The kernel's modes times their standard deviations: (TABULATED_LENGTHS, modes, Z_GRID)."""
+    return cached("gp_modes", asdict(gp_kernel), partial(_find_modes, gp_kernel))["modes"]
 
-    The eigenvalues never cross and no mode vanishes at z = 0, so modes that are positive there
-    change smoothly with the length.
-    """
-    knots = np.linspace(Z_GRID[0], Z_GRID[-1], 61)
+
+@threadpool_limits.wrap(1)
+def _find_modes(gp_kernel: GPKernel) -> Arrays:
+    """The eigenvalues never cross, so a mode changes smoothly with the length once its sign is chosen."""
+    knots = np.linspace(Z_GRID[0], Z_GRID[-1], gp_kernel.knots)
     # Fine detail goes where the data are. Beyond z = 16 it would average out of tau.
     weight = np.sqrt(0.01 + 1 / (1 + np.exp(knots - 14)))[:, None]
-    largest_first = slice(None, -MODES - 1, -1)
+    largest_first = slice(None, -gp_kernel.modes - 1, -1)
     table = []
     for length in TABULATED_LENGTHS:
-        variances, vectors = np.linalg.eigh(weight * correlation(knots, knots, length) * weight.T)
+        variances, vectors = np.linalg.eigh(weight * gp_kernel.correlation(knots, knots, length) * weight.T)
         variances = variances[largest_first]
         vectors = vectors[:, largest_first]
         is_resolved = variances > _LEAST_VARIANCE
-        norm = np.sign(vectors[0]) * is_resolved / np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
-        table.append((weight * vectors * norm).T @ correlation(knots, Z_GRID, length))  # Nystrom's extension
-    return np.array(table, dtype=np.float32)  # half the memory to read for each sample
+        sign = np.sign(vectors[0])  # no mode vanishes at z = 0
+        norm = sign * is_resolved / np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
+        table.append((weight * vectors * norm).T @ gp_kernel.correlation(knots, Z_GRID, length))  # Nystrom
+    return {"modes": np.array(table, dtype=np.float32)}  # half the memory to read for each sample
 
 
 @kernel(fastmath={"contract"})

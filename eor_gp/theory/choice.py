@@ -101,7 +101,8 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
         message = f"{parametrization!r} cannot be combined with a model of eor-gp."
         raise InputError(message, name=parametrization)
     elif named is None:
-        model = max(_IMPLIED_MODELS, key=lambda candidate: len(implying.intersection(candidate.parameters)))
+        implied = max(_IMPLIED_MODELS, key=lambda candidate: len(implying.intersection(candidate.parameters)))
+        model = implied.for_run(settings, names)
     else:
         model = find_model(named).for_run(settings, names)
     _refuse_other_models_parameters(model, names)

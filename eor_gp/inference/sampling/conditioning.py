@@ -97,7 +97,9 @@ class _ConditionalCoefficients:
 
         # For each length: what each coefficient adds at the data, and the axes of their precision on it.
         varied_modes = np.eye(len(names))[np.isin(names, posterior.names)]
-        modes = np.array([gp.whitened_process(varied_modes, length[None]) for length in _LOG10_LENGTHS])
+        modes = np.array(
+            [curve.process.kernel.process(varied_modes, length[None]) for length in _LOG10_LENGTHS]
+        )
         design = modes @ (grid_interpolator(data.z) - grid_interpolator(curve.z_anchor))
         weighted_design = design @ data.precision
         precisions, self._axes = np.linalg.eigh(weighted_design @ design.mT)

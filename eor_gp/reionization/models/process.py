@@ -32,13 +32,15 @@ class Process:
     Attributes:
         prefix: Begins the names of its parameters: `<prefix>_log10_length`, `<prefix>_log10_amplitude`,
             and the coefficients `<prefix>_u1`, `<prefix>_u2`, ...
-        modes: The number of coefficients.
+        kernel: Its kernel.
+        modes: The number of coefficients, if long lengths allow fewer than the kernel has.
         log10_length: The description of the kernel's length in redshift.
         log10_amplitude: The description of its standard deviation, in dex.
     """
 
     prefix: str
-    modes: int = gp.MODES
+    kernel: gp.GPKernel = gp.RBF
+    modes: int | None = None
     log10_length: Parameter = LOG10_LENGTH
     log10_amplitude: Parameter = LOG10_AMPLITUDE
 
@@ -55,7 +57,8 @@ class Process:
     @cached_property
     def coefficient_names(self) -> tuple[str, ...]:
         """The names of the modes' coefficients, from the smoothest mode on."""
-        return tuple(f"{self.prefix}_u{mode}" for mode in range(1, self.modes + 1))
+        count = self.modes or self.kernel.modes
+        return tuple(f"{self.prefix}_u{mode}" for mode in range(1, count + 1))
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -74,7 +77,7 @@ class Process:
         """The process in dex: (samples, Z_GRID)."""
         amplitude = 10 ** values[self.amplitude_name][:, None]
         coefficients = columns(values, self.coefficient_names) * amplitude
-        return gp.whitened_process(coefficients, values[self.length_name])
+        return self.kernel.process(coefficients, values[self.length_name])
 
 
 @dataclass(frozen=True, kw_only=True)

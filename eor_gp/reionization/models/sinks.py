@@ -57,6 +57,7 @@ class WithSinks(Model):
         return ionizing_background(z, batch.sources.log10_emissivity, _sinks(batch), history)
 
 
+@dataclass(frozen=True)
 class ProcessWithSinks(WithSinks, GaussianProcess):
     """The UV density of `gp`, an efficiency that is a broken power of 1 + z, and physical sinks.
 

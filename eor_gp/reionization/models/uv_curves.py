@@ -1,6 +1,8 @@
 """`gp` and `nodes`: the UV luminosity density as a Gaussian process around a double power law."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,8 +17,8 @@ from .process import Process, UVCurve
 Z_PIVOT = 6.0  # where the curves' amplitudes are given
 PIVOT_INDEX = int(np.searchsorted(Z_GRID, Z_PIVOT - 1e-9))
 NODES = (4.0, 6.0, 8.0, 10.0)  # redshifts
-UV_PROCESS = Process("gp")
 
+_PAPERS_PROCESS = Process("gp")
 _TO_NODES = grid_interpolator(NODES)
 # Mukherjee, Dey & Pal (2024), Eq. 15. The defaults are the posterior medians for uv17_a.
 _POWER_LAW = {
@@ -76,21 +78,33 @@ class AroundPowerLaw(Galaxies):
         return {"log10_rho_z1": Derived(_log10_rho_at_bend, label=r"\log_{10}\rho_{z_1}")}
 
 
+@dataclass(frozen=True)
 class GaussianProcess(AroundPowerLaw):
-    """The double power law plus a GP, with every parameter of both left to the sampler."""
+    """The double power law plus a GP, with every parameter of both left to the sampler.
+
+    Attributes:
+        kernel: The GP's, which a run sets as `reio_kernel`. It decides the number of coefficients.
+    """
 
     name = "gp"
 
+    kernel: gp.KernelName = "rbf"
+
+    @cached_property
+    def process(self) -> Process:
+        """The GP in log10 rho_UV."""
+        return Process("gp", gp.KERNELS[self.kernel])
+
     @property
     def parameters(self) -> Mapping[str, Parameter]:
-        return {**super().parameters, **_POWER_LAW, **UV_PROCESS.parameters}
+        return {**super().parameters, **_POWER_LAW, **self.process.parameters}
 
     @property
     def uv_curve(self) -> UVCurve:
-        return UVCurve(process=UV_PROCESS, z_anchor=Z_PIVOT, mean=_mean_curve, mean_names=tuple(_POWER_LAW))
+        return UVCurve(process=self.process, z_anchor=Z_PIVOT, mean=_mean_curve, mean_names=tuple(_POWER_LAW))
 
     def log10_rho(self, batch: Batch) -> Array:
-        shape = power_law_shape(Z_GRID, batch.values) + UV_PROCESS.curve(batch.values)
+        shape = power_law_shape(Z_GRID, batch.values) + self.process.curve(batch.values)
         return _through_pivot(shape, batch.values)
 
 
@@ -99,18 +113,18 @@ class Nodes(AroundPowerLaw):
 
     name = "nodes"
     weighting = "equal"
-    held = (*_POWER_LAW, UV_PROCESS.length_name)
+    held = (*_POWER_LAW, _PAPERS_PROCESS.length_name)
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
-        length = {UV_PROCESS.length_name: UV_PROCESS.log10_length}
+        length = {_PAPERS_PROCESS.length_name: _PAPERS_PROCESS.log10_length}
         return {**super().parameters, **_NODE_DENSITIES, **_POWER_LAW, **length}
 
     def log10_rho(self, batch: Batch) -> Array:
         values = batch.values
         mean = _through_pivot(power_law_shape(Z_GRID, values), values)
         residuals = columns(values, tuple(_NODE_DENSITIES)) - mean @ _TO_NODES
-        weights = [gp.node_weights(NODES, length) for length in 10 ** values[UV_PROCESS.length_name]]
+        weights = [gp.node_weights(NODES, length) for length in 10 ** values[_PAPERS_PROCESS.length_name]]
         if len(weights) == 1:  # one product of matrices serves the whole batch
             curves = residuals @ weights[0]
         else:

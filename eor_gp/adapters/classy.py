@@ -1,25 +1,34 @@
 """The pipeline behind classy's interface."""
 
 import numbers
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypedDict
 
+import classy_reio
 import numpy as np
-from classy_reio import CosmoComputationError, CosmoSevereError
+from classy_reio import CosmoComputationError, CosmoError, CosmoSevereError
+from classy_reio.classy_auto import CallableFloat
 from numpy.typing import ArrayLike
 
 from eor_gp.base.cosmology import T_CMB
-from eor_gp.base.errors import InputError
+from eor_gp.base.errors import InputError, nearest
 from eor_gp.base.identity import contents_named
 from eor_gp.base.parts import Needs
-from eor_gp.theory.choice import SHIPPED_PARAMETERS
-from eor_gp.theory.class_run import class_derived
+from eor_gp.reionization.models import Model
+from eor_gp.theory.choice import ONLY_OF_HISTORY, OWN_NAMES, choose_parts, setting_names
+from eor_gp.theory.class_run import THERMODYNAMICS, class_derived, unread_name
 from eor_gp.theory.exact import Solver
+from eor_gp.theory.names import left_out
 from eor_gp.theory.pipeline import Theory
 from eor_gp.theory.prediction import Prediction
 from eor_gp.theory.records import muK_unit
 
-__all__ = ["Class", "CosmoComputationError", "CosmoSevereError"]
+__all__ = ["Class", "CosmoComputationError", "CosmoError", "CosmoSevereError"]
+
+EVERY_MODULE = ("distortions",)  # the last of CLASS's modules
+_BEFORE_SPECTRA = frozenset({"input", "background", "thermodynamics"})
 
 
 class Options(TypedDict, total=False):
@@ -29,148 +38,296 @@ class Options(TypedDict, total=False):
     solver: Solver
 
 
-def _same(old: Any, new: Any) -> bool:
-    return old is new or (
-        old == new if isinstance(old, str | float | int) and np.isscalar(new) else np.array_equal(old, new)
-    )
-
-
 class Class:
     """classy's `Class`, which also takes the parameters of eor-gp's models, or a tabulated history.
 
-    The history and what follows from it never wait for CLASS, which runs when `output` asks for
-    spectra or when one of classy's other methods is called. `compute` also evaluates `needs`, with
-    `solver` if there is one, which then gives the lensed spectra too.
+    Given only names that stock CLASS reads, it is the patched CLASS, with CLASS's defaults and errors.
+
+    Given any name of eor-gp's, such as `reio_model`, it is a `Theory`, with the fiducial cosmology for
+    what is not set. The history and what follows from it then never wait for CLASS, which runs when
+    `output` asks for spectra or when one of classy's other methods is called.
+
+    Args:
+        default: As classy's: ask for the temperature spectrum and the matter power.
+        needs: What eor-gp's likelihoods read from `prediction`. With it, this is always a `Theory`.
+        solver: What stands for CLASS in meeting `needs`. It then gives the lensed spectra too.
+
+    Example:
+        >>> cosmo = Class()
+        >>> _ = cosmo.set(reio_model="tanh", z_reio=8.0)
+        >>> cosmo.compute()
+        >>> round(cosmo.tau_reio(), 4), cosmo.Q_mass([7.0, 8.0]).round(2)
+        (0.0576, array([0.98, 0.5 ]))
     """
 
     def __init__(
         self, default: bool = False, *, needs: Needs | None = None, solver: Solver | None = None
     ) -> None:
-        self.pars: dict[str, Any] = {"output": "tCl mPk"} if default else {}
-        self._needs, self._solver = needs or Needs(), solver
+        self._plain = classy_reio.Class(default)  # holds the parameters, and computes those of stock CLASS
+        self._always_theory = needs is not None or solver is not None
+        self._needs = needs or Needs()
+        self._solver = solver
+        self._table: object = None  # the contents of reio_table_file
         self._theory: Theory | None = None
-        self._table: Any = None
         self._prediction: Prediction | None = None
-        self.state = False  # whether the present parameters have been computed
 
-    def set(self, *dictionary: Mapping[str, Any], **keywords: Any) -> bool:
-        """Merge parameters into those already set."""
+    # Parameters and computation
+
+    @property
+    def pars(self) -> dict[str, Any]:
+        """The parameters that have been set."""
+        return self._plain.pars
+
+    def set(self, *dictionary: Mapping[str, Any], **keywords: Any) -> bool | None:
+        """Merge parameters into those already set. Returns True if that changed any."""
+        if len(dictionary) > 1:
+            raise CosmoSevereError("bad call")
         given = dict(*dictionary, **keywords)
-        if "reio_table_file" in given:  # the same name may hold another table by now
-            table = contents_named(given["reio_table_file"])
-            if table != self._table:
-                self._table, self._theory = table, None
-                self.struct_cleanup()
-        if not all(name in self.pars and _same(self.pars[name], value) for name, value in given.items()):
-            for name, value in given.items():
-                self.pars[name] = value.copy() if isinstance(value, np.ndarray | list) else value
-            self.struct_cleanup()
-        return True
+        for name, value in given.items():
+            if isinstance(value, np.ndarray | list):  # the caller may change it in place
+                given[name] = value.tolist() if isinstance(value, np.ndarray) else value.copy()
+        if "reio_table_file" in given:
+            self._note_table(given["reio_table_file"])
+        changed = self._plain.set(given)
+        if changed:
+            self._prediction = None
+        return changed
+
+    def set_default(self) -> None:
+        """Ask for the temperature spectrum and the matter power."""
+        self._plain.set_default()
+        self._prediction = None
+
+    def set_baseline(self, baseline_name: str) -> None:
+        """Set one of classy's best fits to Planck, such as "p18"."""
+        self._plain.set_baseline(baseline_name)
+        self._prediction = None
 
     def empty(self) -> None:
-        self.pars = {}
-        self.struct_cleanup()
+        """Forget all parameters."""
+        self._plain.empty()
+        self._prediction = None
 
     def struct_cleanup(self) -> None:
-        self._prediction, self.state = None, False
+        """Forget all results."""
+        self._plain.struct_cleanup()
+        self._prediction = None
 
-    def _current_theory(self) -> Theory:
-        """The last Theory if it still applies. A new one treats every number that has changed as varied."""
-        old, pars = self._theory, self.pars
-        varied = pars.keys() & SHIPPED_PARAMETERS
-        if old is not None:
-            changed = {name for name, value in old.fixed.items() if not _same(value, pars.get(name))}
-            same_names = len(pars) == len(old.fixed) + len(old.varied) and all(
-                name in pars for name in old.varied
-            )
-            if same_names and not changed:
-                return old
-            varied |= {name for name in (*old.varied, *changed) if isinstance(pars.get(name), float)}
-        varied = {name for name in varied if isinstance(pars[name], numbers.Real)}
-        fixed = {name: value for name, value in pars.items() if name not in varied}
-        self._theory = Theory(fixed, sorted(varied), self._needs, self._solver)
-        return self._theory
+    def compute(self, level: Sequence[str] = EVERY_MODULE) -> None:
+        """Compute what the parameters ask for.
+
+        Args:
+            level: The last of CLASS's modules that is wanted.
+
+        Raises:
+            CosmoComputationError: If the point is impossible.
+            CosmoSevereError: If the input is wrong.
+        """
+        if self._is_plain:
+            self._compute_plain(level)
+            return
+        self._predict()
+        levels = [level] if isinstance(level, str) else list(level)
+        asks_for_spectra = str(self.pars.get("output", "")).strip() and not _BEFORE_SPECTRA.issuperset(levels)
+        if asks_for_spectra and not self._solver:
+            self._engine(levels)
 
     @property
     def prediction(self) -> Prediction:
         """The pipeline's prediction for the present parameters, as a batch of one."""
-        self.compute(["background"])
-        assert self._prediction is not None
-        return self._prediction
+        return self._predict()
 
-    def compute(self, level: list[str] | None = None) -> None:
-        """Raises CosmoComputationError for an impossible point, and CosmoSevereError for wrong input."""
-        if self.state or (level and self._prediction is not None):
-            return
-        try:
-            with np.errstate(all="ignore"):
-                theory = self._current_theory()
-                prediction = self._prediction or theory.predict([self.pars[name] for name in theory.varied])
-                possible = bool(prediction.possible().all())
-                if possible and not (level or self._solver) and str(self.pars.get("output", "")).strip():
-                    possible = prediction.classy() is not None
-        except (InputError, OSError) as error:
-            raise CosmoSevereError(str(error)) from error
-        if not possible:
-            raise CosmoComputationError(
-                prediction.class_failure() or "These parameters describe no possible universe."
-            )
-        self._prediction, self.state = prediction, not level
+    # What needs no run of CLASS, in a Theory. As in classy, each number can also be called.
 
-    def _classy(self) -> Any:
-        try:
-            engine = self.prediction.classy(["thermodynamics"])
-        except InputError as error:
-            raise CosmoSevereError(str(error)) from error
-        if engine is None:
-            raise CosmoComputationError(self.prediction.class_failure())
-        return engine
+    @property
+    def tau_reio(self) -> CallableFloat:
+        """The optical depth of reionization."""
+        return self._plain.tau_reio if self._is_plain else CallableFloat(self._derived("tau_reio"))
 
-    def __getattr__(self, name: str) -> Any:
-        """classy's other methods and structures, from a CLASS that was given this history."""
-        from classy_reio import Class as Exact
+    @property
+    def z_reio(self) -> CallableFloat:
+        """The redshift at which half of the hydrogen is ionized."""
+        return self._plain.z_reio if self._is_plain else CallableFloat(self._derived("z_reio"))
 
-        if name.startswith("_") or not hasattr(Exact, name):
-            raise AttributeError(f"'Class' object has no attribute {name!r}")
-        if callable(getattr(Exact, name)):
-            return lambda *arguments, **keywords: getattr(self._classy(), name)(*arguments, **keywords)
-        return getattr(self._classy(), name)
+    @property
+    def h(self) -> CallableFloat:
+        """H0 in 100 km/s/Mpc."""
+        return self._plain.h if self._is_plain else CallableFloat(self._derived("h"))
 
-    def get_derived_parameter(self, name: str) -> float:
-        prediction = self.prediction
-        try:
-            if name in prediction.theory.derived_names or name in prediction.theory.request.derived:
-                return float(prediction.derived(name)[0])
-            return class_derived(self._classy(), name)
-        except InputError as error:
-            raise CosmoSevereError(str(error)) from error
+    @property
+    def T_cmb(self) -> CallableFloat:
+        """The CMB's temperature today, in K."""
+        if self._is_plain or self.pars.keys() & {"Omega_g", "omega_g"}:
+            return self._engine().T_cmb
+        return CallableFloat(self.pars.get("T_cmb", T_CMB))
 
     def get_current_derived_parameters(self, names: list[str]) -> dict[str, float]:
+        """Derived parameters by name: CLASS's, the history's, and those that the model declares."""
+        if not self._is_plain:
+            return {name: self._derived(name) for name in names}
+        if ONLY_OF_HISTORY.isdisjoint(names):
+            return self._plain.get_current_derived_parameters(names)
         return {name: self.get_derived_parameter(name) for name in names}
 
-    def lensed_cl(self, lmax: int = -1, nofail: bool = False) -> dict[str, Any]:
-        needs = self._needs
-        if not (self._solver and needs.all_cl and lmax <= needs.l_max):
-            return self._classy().lensed_cl(lmax, nofail)
-        ell, spectra = np.arange((needs.l_max if lmax < 0 else lmax) + 1), self.prediction.spectra.cl
-        return {name: cl[0, ell] / muK_unit(name, self.T_cmb()) for name, cl in spectra.items()} | {
-            "ell": ell
-        }
-
-    def T_cmb(self) -> float:
-        if self.pars.keys() & {"Omega_g", "omega_g"}:
-            return self._classy().T_cmb()
-        return float(self.pars.get("T_cmb", T_CMB))
-
-    def tau_reio(self) -> float:
-        return self.get_derived_parameter("tau_reio")
-
-    def z_reio(self) -> float:
-        return self.get_derived_parameter("z_reio")
-
-    def h(self) -> float:
-        return self.get_derived_parameter("h")
+    def get_derived_parameter(self, name: str) -> float:
+        """One of `get_current_derived_parameters`."""
+        if self._is_plain and name not in ONLY_OF_HISTORY:
+            return self._plain.get_derived_parameter(name)
+        return self._derived(name)
 
     def Q_HII(self, z: ArrayLike) -> Any:
-        """The mass-weighted ionized fraction of hydrogen, in the shape of `z`."""
-        return self.prediction.history.Q(np.ravel(z))[0].reshape(np.shape(z))[()]
+        """The ionized fraction of the volume, which is what measurements give, in the shape of `z`."""
+        return _shaped_like(z, self._with_history().volume_Q(np.ravel(z)))
+
+    def Q_mass(self, z: ArrayLike) -> Any:
+        """The ionized fraction of hydrogen's mass, which sets x_e and tau, in the shape of `z`."""
+        return _shaped_like(z, self._with_history().history.Q(np.ravel(z)))
+
+    def lensed_cl(self, lmax: int = -1, nofail: bool = False) -> dict[str, Any]:
+        """classy's dimensionless lensed spectra from l = 0 to `lmax`, by name, with "ell"."""
+        needs = self._needs
+        solver_has_them = self._solver and needs.all_cl and lmax <= needs.l_max
+        if not solver_has_them:
+            return self._engine().lensed_cl(lmax, nofail)
+        ell = np.arange((needs.l_max if lmax < 0 else lmax) + 1)
+        spectra = self.prediction.spectra.cl
+        return {name: cl[0, ell] / muK_unit(name, self.T_cmb) for name, cl in spectra.items()} | {"ell": ell}
+
+    # The rest of classy
+
+    @property
+    def state(self) -> bool:
+        """Always True, as in classy."""
+        return True
+
+    def __getattr__(self, name: str) -> Any:
+        """classy's other methods, properties and structures, from a CLASS that was given this history."""
+        if name.startswith("_") or not hasattr(classy_reio.Class, name):
+            raise AttributeError(f"'Class' object has no attribute {name!r}")
+        if callable(getattr(classy_reio.Class, name)):  # it must see the parameters at the time of the call
+            return lambda *arguments, **keywords: getattr(self._engine(), name)(*arguments, **keywords)
+        return getattr(self._engine(), name)
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *(name for name in dir(classy_reio.Class) if not name.startswith("_"))}
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether nothing of eor-gp's is asked for."""
+        return not self._always_theory and OWN_NAMES.isdisjoint(self.pars)
+
+    def _compute_plain(self, level: Sequence[str]) -> None:
+        """Run CLASS. If it does not read a name that is close to one of eor-gp's, its error says so."""
+        try:
+            self._plain.compute(level)
+        except CosmoSevereError as error:
+            error.message += nearest(unread_name(error.message), OWN_NAMES)
+            raise
+
+    def _engine(self, levels: list[str] = THERMODYNAMICS) -> Any:
+        """The classy object that answers for the present parameters."""
+        if self._is_plain:
+            return self._plain
+        prediction = self._predict()
+        with _as_classy_errors():
+            engine = prediction.classy(levels)
+        if engine is None:
+            raise CosmoComputationError(prediction.class_failure())
+        return engine
+
+    def _derived(self, name: str) -> float:
+        prediction = self._with_history() if name in ONLY_OF_HISTORY else self._predict()
+        theory = prediction.theory
+        try:
+            if name in theory.derived_names or name in theory.request.derived:
+                return float(prediction.derived(name)[0])
+            return class_derived(self._engine(), name, theory.derived_names)
+        except InputError as error:
+            raise CosmoSevereError(str(error)) from error
+
+    def _note_table(self, table: object) -> None:
+        """Drop the Theory if the table is new. A file of the same name may hold another table by now."""
+        contents = contents_named(table) if isinstance(table, str | os.PathLike) else object()
+        if contents != self._table:
+            self._table = contents
+            self._theory = None
+
+    def _predict(self) -> Prediction:
+        """The prediction, with all that is needed computed and found possible."""
+        if self._prediction is not None:
+            return self._prediction
+        with _as_classy_errors(), np.errstate(all="ignore"):
+            theory = self._plain_theory() if self._is_plain else self._current_theory()
+            prediction = theory.predict([self.pars[name] for name in theory.varied])
+            if not prediction.possible().all():
+                cause = prediction.class_failure() or "These parameters describe no possible universe."
+                raise CosmoComputationError(cause)
+        self._prediction = prediction
+        return prediction
+
+    def _with_history(self) -> Prediction:
+        """The prediction, which from now on reads the history from CLASS if no model gives it."""
+        theory = self._predict().theory
+        if not (theory.model or theory.history_from_class):
+            self._needs |= Needs(history=True, volume=False)
+            self._theory = None
+            self._prediction = None
+        return self._predict()
+
+    def _plain_theory(self) -> Theory:
+        """A Theory with the cosmology and the midpoint that plain CLASS has."""
+        engine = self._plain
+        engine.compute(THERMODYNAMICS)
+        in_class = {
+            "h": engine.h,
+            "omega_b": engine.omega_b,
+            "omega_cdm": engine.Omega_cdm * engine.h**2,
+            "A_s": engine.pm.A_s,
+            "n_s": engine.n_s,
+        }
+        fixed = self.pars | {name: in_class[name] for name in left_out(self.pars)}
+        if "tau_reio" in fixed or engine.th.reio_parametrization == engine.th.reio_camb:
+            fixed.pop("tau_reio", None)
+            fixed["z_reio"] = engine.z_reio
+        return Theory(fixed, needs=self._needs)
+
+    def _current_theory(self) -> Theory:
+        """The last Theory if it still applies, since making one takes ten times as long as a history.
+
+        A new one varies the parameters of the model and the observables, and every number that has changed.
+        """
+        old = self._theory
+        pars = self.pars
+        moving: set[str] = set()
+        if old is not None:
+            changed = [name for name, value in old.fixed.items() if not _same(value, pars.get(name))]
+            same_count = len(pars) == len(old.fixed) + len(old.varied)
+            still_numbers = all(isinstance(pars.get(name), float | int) for name in old.varied)
+            if same_count and still_numbers and not changed:
+                return old
+            moving = {name for name in (*old.varied, *changed) if isinstance(pars.get(name), float)}
+
+        setup, parts = choose_parts(pars, (), self._needs)
+        declared = {name for part in parts for name in part.parameters}
+        varied = moving | {name for name in declared if isinstance(pars.get(name), numbers.Real)}
+        varied -= setting_names(setup.model if isinstance(setup.model, Model) else None)
+        fixed = {name: value for name, value in pars.items() if name not in varied}
+        self._theory = Theory(fixed, sorted(varied), self._needs, self._solver)
+        return self._theory
+
+
+@contextmanager
+def _as_classy_errors() -> Iterator[None]:
+    """Turn eor-gp's errors for wrong input into classy's."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        raise CosmoSevereError(str(error)) from error
+
+
+def _same(old: object, new: object) -> bool:
+    return old is new or bool(old == new)
+
+
+def _shaped_like(z: ArrayLike, batch_of_one: np.ndarray) -> Any:
+    return batch_of_one[0].reshape(np.shape(z))[()]

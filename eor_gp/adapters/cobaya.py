@@ -1,164 +1,297 @@
-"""The pipeline as a Cobaya theory, `eor_class`, and a Cobaya class for each likelihood of the pack."""
+"""The pipeline as a Cobaya theory, `eor_class`, and a Cobaya class for each of eor-gp's likelihoods."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import MISSING, fields
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from cobaya.likelihood import Likelihood
 from cobaya.log import LoggedError
+from cobaya.model import as_requirement_list
 from cobaya.theories.classy import classy as CobayaClass
-from cobaya.theories.cosmo import BoltzmannBase
 
+from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.base.parameters import Parameter
+from eor_gp.base.parameters import UNBOUNDED, Parameter
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
+from eor_gp.likelihoods.overlap import CMB_TAU
 from eor_gp.likelihoods.registry import build_likelihood, find_likelihood
-from eor_gp.theory.choice import SHIPPED_PARAMETERS
+from eor_gp.reionization.models import Model
+from eor_gp.theory.choice import ONLY_OF_HISTORY, SHIPPED_PARAMETERS, choose_model
 from eor_gp.theory.prediction import Prediction
 
-from . import classy
-from .hosted_surrogate import class_options
+from . import classy, hosted
 
-_PREDICTION = "eor_prediction"
+_PREDICTION = "eor_prediction"  # what eor-gp's likelihoods require of the theory
+_NON_LINEAR = ("non_linear", "hmcode_version")  # CLASS reads these only if it has spectra to compute
+
+
+@contextmanager
+def _logged(component: Any) -> Iterator[None]:
+    """Stop Cobaya, with no traceback, if the set-up is wrong."""
+    try:
+        yield
+    except InputError as error:
+        raise LoggedError(component.log, "%s", error) from None
 
 
 class eor_class(CobayaClass):
-    """Cobaya's `classy`, with `eor_gp.Class` inside, so that stock likelihoods see the history too."""
+    """Cobaya's `classy`, with `eor_gp.Class` inside, so that stock likelihoods see the history too.
+
+    In a run with none of eor-gp's names or likelihoods, it is Cobaya's `classy` on the patched CLASS.
+
+    Attributes:
+        posterior: The run as eor-gp sees it, or None if it has nothing of eor-gp's.
+    """
 
     speed = 1000
+    posterior: Posterior | None = None
 
     def initialize(self) -> None:
-        BoltzmannBase.initialize(self)
-        self.classy_module, self.classy = classy, classy.Class()
-        self.derived_extra: list[str] = []
-        self.extra_args.setdefault("output", "")
+        """Cobaya's own set-up, which is handed `eor_gp.Class` where it would look for stock classy."""
+        if self.path not in (None, "global"):
+            raise LoggedError(self.log, "eor_class has its own CLASS, so it cannot use path: %s", self.path)
+        self._chose_non_linear = not {"non_linear", "non linear"}.isdisjoint(self.extra_args or {})
+        with patch.object(sys.modules[CobayaClass.__module__], "load_external_module", return_value=classy):
+            super().initialize()
+        with _logged(self):
+            model = self._named_model()
+        self._model_parameters = tuple(model.parameters) if model else ()
+        self._model_derived = tuple(model.derived) if model else ()
+        own = {*self._model_parameters, *self._model_derived}
+        self.renames: dict[str, str] = {name: new for name, new in self.renames.items() if name not in own}
 
     @classmethod
     def is_installed(cls, **_: Any) -> bool:
+        """Always: the patched CLASS comes with eor-gp."""
         return True
 
     def get_can_provide_params(self) -> list[str]:
-        return [*super().get_can_provide_params(), "delta_z", "z_end", "Q_HI"]
+        """The derived parameters that another component may require without the run listing them."""
+        return [*super().get_can_provide_params(), *sorted(ONLY_OF_HISTORY), *self._model_derived]
 
     def get_can_support_params(self) -> list[str]:
-        return [*super().get_can_support_params(), *sorted(SHIPPED_PARAMETERS - {"tau_reio", "z_reio"})]
+        """The parameters that the theory is given even if a likelihood takes them too."""
+        return [*super().get_can_support_params(), *sorted(SHIPPED_PARAMETERS), *self._model_parameters]
 
     def must_provide(self, **requirements: Any) -> None:
+        """Note what the likelihoods require. The prediction is always there."""
         requirements.pop(_PREDICTION, None)
         super().must_provide(**requirements)
 
     def initialize_with_provider(self, provider: Any) -> None:
+        """Set eor-gp up, now that the whole run is known."""
         super().initialize_with_provider(provider)
-        pack = [each for each in provider.model.likelihood.values() if isinstance(each, PackLikelihood)]
-        try:
-            posterior = Posterior(self._run(provider.model, pack), host=True)
-            options = class_options(posterior)
-        except InputError as error:
-            raise LoggedError(self.log, "%s", error) from None
-        self.extra_args.update(posterior.run.settings)
-        self.classy = classy.Class(**options)
-        for each in pack:
-            each.posterior = posterior
-        for name, values in posterior.mocks.items():
+        model = provider.model
+        pack = [each for each in model.likelihood.values() if isinstance(each, PackLikelihood)]
+        if not hosted.involves_pack(pack, [*self.extra_args, *map(self.translate_param, self.input_params)]):
+            return
+        with _logged(self):
+            self._settle_non_linear(pack, has_others=len(pack) < len(model.likelihood))
+            centre, inputs = _central_inputs(model)
+            run = self._as_run(model, pack, inputs)
+            self.posterior = Posterior(run, host=True)
+            self._require_all_parameters(self.posterior, model)
+            self.extra_args.update({name: run.settings[name] for name in self.extra_args})  # absolute paths
+            for each in pack:
+                each.posterior = self.posterior
+            loglikes = partial(self._host_loglikes, model, centre)
+            hosted.refuse_tau_twice(self.posterior, loglikes, self._declared_uses(model))
+            varied_texts = [name for name in inputs.varied_texts if name in self.input_params]
+            self.classy = classy.Class(**hosted.checked_options(self.posterior, varied_texts))
+        for name, values in self.posterior.mocks.items():
             self.log.info("%s fits a noiseless mock at %s", name, values)
 
-    def _run(self, model: Any, pack: list["PackLikelihood"]) -> Run:
-        """The model as a Run, whose central values are the centres of the reference distributions."""
-        prior, table = model.prior, model.parameterization
-        spreads = [
-            pdf if isinstance(ref, float) else ref for ref, pdf in zip(prior.ref_pdf, prior.pdf, strict=True)
-        ]
-        fixed = np.array([ref if isinstance(ref, float) else np.nan for ref in prior.ref_pdf])
-        centre = np.where(np.isnan(fixed), [spread.mean() for spread in spreads], fixed)
-        shifted = centre + np.diag([spread.std() for spread in spreads])
-        central, *others = (dict(table.to_input(point)) for point in (centre, *shifted))
-        bounds = dict(zip(table.sampled_params(), prior.bounds(), strict=True))
+    def set(self, params_values_dict: Mapping[str, Any]) -> None:
+        """Hand a point to CLASS."""
+        if self.posterior is None:
+            super().set(params_values_dict)
+            return
+        # Cobaya would drop the non-linear settings here, unaware of the spectra that eor-gp needs.
+        point = {self.translate_param(name): value for name, value in params_values_dict.items()}
+        self.classy.set(point | self.extra_args)
 
-        def described(names: Iterable[str], role: str) -> Iterator[tuple[str, Parameter]]:
-            for name in names:
-                step = float(np.linalg.norm([other[name] - central[name] for other in others]))
-                lower, upper = bounds.get(name, (-np.inf, np.inf))
-                parameter = Parameter(float(central[name]), lower=lower, upper=upper, step=step, role=role)
-                yield self.translate_param(name), parameter
+    def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: Any) -> bool:
+        """Fill `state` with all that is required. Returns False for an impossible point."""
+        if super().calculate(state, want_derived, **values) is False:
+            return False
+        if self.posterior:
+            state[_PREDICTION] = self.classy.prediction
+        return True
+
+    def get_eor_prediction(self) -> Prediction:
+        """The pipeline's prediction for the present point, as a batch of one."""
+        return self.current_state[_PREDICTION]
+
+    def _named_model(self) -> Model | None:
+        """The model that `reio_model` names. A table has nothing to declare, and may not be known yet."""
+        if self.extra_args.get("reio_model", "table") == "table":
+            return None
+        return choose_model(self.extra_args, names=())
+
+    def _settle_non_linear(self, pack: list["PackLikelihood"], has_others: bool) -> None:
+        """Keep Cobaya's default, HMcode, for the spectra of other likelihoods, and any choice for any spectra.
+
+        A run of eor-gp's likelihoods alone is thus linear unless it says otherwise, as under every engine.
+        """
+        if not (self._chose_non_linear or (has_others and self.extra_args["output"])):
+            self.extra_args.pop("non_linear", None)
+        needs = [each.unmocked.needs.with_indirect() for each in pack]
+        if not (self.extra_args["output"] or any(each.l_max or each.k_max for each in needs)):
+            for name in _NON_LINEAR:
+                self.extra_args.pop(name, None)
+
+    def _as_run(self, model: Any, pack: list["PackLikelihood"], inputs: hosted.HostInputs) -> Run:
+        """Cobaya's model as a Run, in CLASS's names."""
+        bounds = dict(zip(model.parameterization.sampled_params(), model.prior.bounds(), strict=True))
+        parameters = {}
+        settings = dict(self.extra_args)
+        for name in self.input_params:
+            if name in inputs.texts:
+                settings[self.translate_param(name)] = inputs.texts[name]
+            else:
+                parameters[self.translate_param(name)] = inputs.bounded(name, bounds.get(name, UNBOUNDED))
+        for name in (name for each in pack for name in each.input_params):
+            parameters[name] = inputs.bounded(name, bounds.get(name, UNBOUNDED), role="nuisance")
+        parameters |= {self.translate_param(name): Parameter(role="derived") for name in self.output_params}
 
         for name, count in Counter(each.pack_name for each in pack).items():
             if count > 1:
                 raise InputError(
                     f"{name} is listed {count} times. Put its data in one table, and list it once."
                 )
-        nuisance = dict.fromkeys(name for each in pack for name in each.input_params)
-        derived = [(self.translate_param(name), Parameter(role="derived")) for name in self.output_params]
-        parameters = dict(
-            [*described(self.input_params, "cosmo"), *described(nuisance, "nuisance"), *derived]
-        )
-        stock: dict[str, Any] = {name: {} for name, each in model.likelihood.items() if each not in pack}
-        likelihoods = stock | {each.pack_name: each.options for each in pack}
-        return Run(parameters, dict(self.extra_args), likelihoods).anchored(Path.cwd())
+        likelihoods: dict[str, Any] = {
+            name: {} for name, each in model.likelihood.items() if each not in pack
+        }
+        likelihoods |= {each.pack_name: each.options for each in pack}
+        return Run(parameters, settings, likelihoods).anchored(Path.cwd())
 
-    def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
-        if super().calculate(state, want_derived, **values) is False:
-            return False
-        state[_PREDICTION] = self.classy.prediction
-        return True
+    def _require_all_parameters(self, posterior: Posterior, model: Any) -> None:
+        """Cobaya keeps from the theory a parameter that another component takes, unless it is claimed."""
+        for name in model.input_params:
+            if name in posterior.theory.declared.parameters and name not in self.input_params:
+                raise InputError(
+                    f"Cobaya gives {name!r} to a likelihood alone, but the theory has it too. "
+                    "List it, with the theory's other parameters, in eor_class's input_params."
+                )
 
-    def get_eor_prediction(self) -> Prediction:
-        return self.current_state[_PREDICTION]
+    def _declared_uses(self, model: Any) -> dict[str, list[str]]:
+        """The data that other likelihoods count, where they say so in `uses` or ask for tau itself."""
+        declared = {}
+        for name, likelihood in model.likelihood.items():
+            if isinstance(likelihood, PackLikelihood):
+                continue
+            required = [each.name for each in as_requirement_list(likelihood.get_requirements())]
+            if getattr(likelihood, "uses", None) is not None:
+                declared[name] = list(likelihood.uses)
+            elif "tau_reio" in map(self.translate_param, [*likelihood.input_params, *required]):
+                declared[name] = [CMB_TAU]
+        return declared
+
+    def _host_loglikes(self, model: Any, centre: Array, cosmo: Any) -> dict[str, float]:
+        """ln L at the `centre`, with `cosmo` for CLASS. It is empty if no likelihood reads EE, or if one fails."""
+        reads_ee = any("ee" in self.requested().get(kind, {}) for kind in ("Cl", "unlensed_Cl"))
+        if not reads_ee:
+            return {}
+        for component in model.components:
+            if component is not self:  # Cobaya may not have come to a later theory yet
+                component.provider = self.provider
+        self.classy = cosmo
+        loglikes = model.loglikes(centre, as_dict=True, return_derived=False, cached=False)
+        for component in model.components:
+            component.set_cache_size(component._states.maxlen)  # which empties it
+        return loglikes if np.isfinite(list(loglikes.values())).any() else {}
+
+
+def _central_inputs(model: Any) -> tuple[Array, hosted.HostInputs]:
+    """The centres of the reference distributions, or else of the priors, and the inputs that follow there."""
+    means = []
+    widths = []
+    for reference, prior in zip(model.prior.ref_pdf, model.prior.pdf, strict=True):
+        is_number = isinstance(reference, float)  # NaN if there is no reference
+        distribution = prior if is_number else reference
+        means.append(reference if is_number and not np.isnan(reference) else distribution.mean())
+        widths.append(distribution.std())
+    centre = np.array(means)
+    to_input = model.parameterization.to_input
+    shifted = [dict(to_input(point)) for point in centre + np.diag(widths)]
+    return centre, hosted.HostInputs.of(dict(to_input(centre)), shifted)
 
 
 class PackLikelihood(Likelihood):
+    """One of eor-gp's likelihoods as Cobaya's. This module makes a subclass for each, under its name.
+
+    Attributes:
+        pack_name: The likelihood's name.
+        pack_options: The names of its options.
+        options: Those that the run sets, or that have a default other than None.
+        unmocked: The likelihood before it has joined the run, for what it declares.
+        posterior: The run, which `eor_class` sets up.
+    """
+
     pack_name: str
     pack_options: tuple[str, ...]
     posterior: Posterior
 
     def initialize(self) -> None:
+        """Check the options."""
         given = {option: getattr(self, option) for option in self.pack_options}
         self.options = {option: value for option, value in given.items() if value is not None}
         kind = find_likelihood(self.pack_name)
         assert kind is not None
-        try:
-            self._nuisance = [*build_likelihood(kind, self.options).nuisance]
-        except InputError as error:
-            raise LoggedError(self.log, "%s", error) from None
+        with _logged(self):
+            self.unmocked = build_likelihood(kind, self.options)
 
     def get_requirements(self) -> dict[str, None]:
+        """The prediction."""
         return {_PREDICTION: None}
 
     def get_can_support_params(self) -> list[str]:
-        return self._nuisance
+        """Its nuisance parameters."""
+        return list(self.unmocked.nuisance)
 
-    def logp(self, **_: float) -> float:
-        # eor_prior reads the other likelihoods' nuisance parameters, so take all from the provider.
-        nuisance = self.posterior.nuisance(self.provider.params)
-        with np.errstate(all="ignore"):
-            value = self.posterior.likelihoods[self.pack_name].loglike(
-                self.provider.get_eor_prediction(), nuisance
-            )[0]
-        return float(value) if np.isfinite(value) else -np.inf
+    def get_can_provide_params(self) -> list[str]:
+        """The values that it can derive."""
+        return list(self.unmocked.derived)
+
+    def logp(self, _derived: dict[str, float] | None = None, **_: float) -> float:
+        """ln L at the present point. It fills `_derived`, if Cobaya gives that."""
+        prediction = self.provider.get_eor_prediction()
+        values = self.provider.params  # all of them: eor_prior reads the other likelihoods' parameters
+        if _derived is not None:
+            for name in self.output_params:
+                if name in self.posterior.derived_by_likelihoods:
+                    _derived[name] = hosted.pack_derived(self.posterior, name, prediction, values)
+        return hosted.pack_loglike(self.posterior, self.pack_name, prediction, values)
 
     def check_cache_and_compute(
         self, params_values_dict: Any, dependency_params: Any = None, **options: Any
     ) -> bool:
-        """Never from the cache, for the same reason."""
-        return super().check_cache_and_compute(
-            params_values_dict, dependency_params, **options | {"cached": False}
-        )
+        """Never from the cache, which does not notice a change in another likelihood's parameters."""
+        options["cached"] = False
+        return super().check_cache_and_compute(params_values_dict, dependency_params, **options)
 
 
 @cache
 def __getattr__(name: str) -> type[PackLikelihood]:
-    """`eor_gp.adapters.cobaya.eor_x` is the likelihood eor_x, with its options."""
-    if not (kind := find_likelihood(name)):
+    """`eor_gp.adapters.cobaya.eor_x` is the likelihood eor_x, with its options as Cobaya's."""
+    kind = find_likelihood(name)
+    if kind is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    options = {f.name: None if f.default is MISSING else f.default for f in fields(kind) if f.init}
+    defaults = {
+        each.name: None if each.default is MISSING else each.default for each in fields(kind) if each.init
+    }
     identity = {
         "pack_name": name,
-        "pack_options": tuple(options),
+        "pack_options": tuple(defaults),
         "__module__": __name__,
         "__doc__": kind.__doc__,
     }
-    return type(name, (PackLikelihood,), options | identity)
+    return type(name, (PackLikelihood,), defaults | identity)

@@ -4,6 +4,7 @@ import math
 import re
 from typing import Any
 
+from eor_gp.base.parameters import Parameter
 from eor_gp.inference.run import Run
 
 _MODULE = "eor_gp.adapters.cobaya"
@@ -11,28 +12,40 @@ _REACH = 100  # steps from the start to the edge of a prior that the run leaves 
 
 
 def cobaya_name(name: str) -> str:
-    """Cobaya's names must be identifiers."""
-    return re.sub(r"\W+", "_", "theta_s_100" if name == "100*theta_s" else name).strip("_")
+    """A parameter's name as an identifier, which Cobaya needs."""
+    if name == "100*theta_s":
+        return "theta_s_100"
+    return re.sub(r"\W+", "_", name).strip("_")
 
 
 def cobaya_input(run: Run) -> dict[str, Any]:
-    """Its `ref` distributions are centred on the run's starting values, so mocks are the same."""
-    params: dict[str, Any] = {}
-    for name, p in run.parameters.items():
-        lower = p.lower if math.isfinite(p.lower) else p.default - _REACH * p.step
-        upper = p.upper if math.isfinite(p.upper) else p.default + _REACH * p.step
-        reference = {"dist": "norm", "loc": p.default, "scale": p.step}
-        sampled = {"prior": {"min": lower, "max": upper}, "ref": reference, "proposal": p.step}
-        params[cobaya_name(name)] = {"derived": True} if p.is_derived else sampled if p.step else p.default
+    """The input for `cobaya-run`. Its `ref` distributions are centred on the run's starts, so mocks agree."""
+    theory: dict[str, Any] = {"extra_args": dict(run.settings)}
     renames = {cobaya_name(name): name for name in run.parameters if cobaya_name(name) != name}
+    if renames:
+        theory["renames"] = renames
+    likelihoods = {
+        name: {"class": f"{_MODULE}.{name}", **options} for name, options in run.likelihoods.items()
+    }
     return {
-        "theory": {
-            f"{_MODULE}.eor_class": {"extra_args": dict(run.settings)}
-            | ({"renames": renames} if renames else {})
-        },
-        "likelihood": {
-            name: {"class": f"{_MODULE}.{name}", **options} for name, options in run.likelihoods.items()
-        },
-        "params": params,
+        "theory": {f"{_MODULE}.eor_class": theory},
+        "likelihood": likelihoods,
+        "params": {cobaya_name(name): _entry(parameter) for name, parameter in run.parameters.items()},
         "sampler": {"mcmc": {"Rminus1_stop": 0.02}},
+    }
+
+
+def _entry(parameter: Parameter) -> dict[str, Any] | float:
+    """A parameter in Cobaya's `params` block."""
+    if parameter.is_derived:
+        return {"derived": True}
+    if not parameter.step:
+        return parameter.default
+    reach = _REACH * parameter.step
+    lower = parameter.lower if math.isfinite(parameter.lower) else parameter.default - reach
+    upper = parameter.upper if math.isfinite(parameter.upper) else parameter.default + reach
+    return {
+        "prior": {"min": lower, "max": upper},
+        "ref": {"dist": "norm", "loc": parameter.default, "scale": parameter.step},
+        "proposal": parameter.step,
     }

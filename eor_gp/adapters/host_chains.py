@@ -79,9 +79,6 @@ def read_host_chain(source: Path, burn_in: float) -> HostChain:
 
 
 def _montepython(folder: Path) -> Evaluator:
-    from . import montepython
-
-    montepython.Class.surrogate_allowed = False
     root = read_text(folder / "log.param").rpartition("data.path['root']")[2].split("'")[1]
     sys.path.insert(0, str(Path(root, "montepython")))
     from initialise import initialise
@@ -89,6 +86,9 @@ def _montepython(folder: Path) -> Evaluator:
     # In a scratch folder, since MontePython opens a new chain wherever it starts.
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):
         shutil.copy(folder / "log.param", scratch)
+        if SURROGATE in read_param(folder / "log.param").settings:
+            with Path(scratch, "log.param").open("a") as log:
+                log.write(f"\ndata.cosmo_arguments[{SURROGATE!r}] = 'no'\n")
         arguments, sys.argv[1:] = sys.argv[1:], ["run", "-o", scratch, "-N", "1", "--silent"]
         try:
             cosmo, data, _, _ = initialise()
@@ -118,7 +118,8 @@ def _cobaya(root: Path) -> Evaluator:
 
     info = _cobaya_input(root)
     for options in info["theory"].values():
-        (options.get("extra_args") or {}).pop(SURROGATE, None)
+        if SURROGATE in (options.get("extra_args") or {}):
+            options["extra_args"][SURROGATE] = "no"
     model = get_model(
         {key: value for key, value in info.items() if key not in ("sampler", "output")}, debug=40
     )

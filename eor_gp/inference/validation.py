@@ -38,10 +38,11 @@ def check_roles(run: Run, nuisance: Collection[str], derived: Collection[str], h
             raise _belongs_to_model(name)
         if role == "cosmo" and name in _OF_THEORY and name in run.settings:
             raise _given_twice(name)
-        if role == "cosmo" and run.source and re.fullmatch(REWRITTEN, name):
+        if role == "cosmo" and run.source and not host and re.fullmatch(REWRITTEN, name):
             raise InputError(
-                f"{name!r} is a parameter that MontePython turns into others in a way that eor-gp does not "
-                "follow. Vary CLASS's own parameters, and fix any in data.cosmo_arguments.",
+                f"{name!r} is a parameter that MontePython turns into others in a way that the built-in engine "
+                "does not follow. Run this file under MontePython, or vary CLASS's own parameters and fix any "
+                "in data.cosmo_arguments.",
                 name=name,
             )
         if role == "cosmo" and name in nuisance:
@@ -66,7 +67,7 @@ def check_setup(posterior: "Posterior", host: bool) -> None:
     _check_owners(posterior, host)
     _check_domains(posterior)
     _check_gaussian_priors(posterior)
-    _check_start(posterior)
+    _check_start(posterior, host)
 
 
 def require_varied(posterior: "Posterior") -> None:
@@ -166,11 +167,13 @@ def _constant_names(posterior: "Posterior") -> set[str]:
     return constant.difference(posterior.names)
 
 
-def _check_start(posterior: "Posterior") -> None:
-    """Let CLASS, if it is in the loop, object to a name or a value now."""
+def _check_start(posterior: "Posterior", host: bool) -> None:
+    """Let CLASS, if it is in the loop, object to a name or a value now. A host draws its own first point."""
     theory = posterior.theory
     prediction, _ = posterior.predict(posterior.box.start)
     if not np.isfinite(prediction.background.ln_hubble).all():
+        if host and theory.varied_cosmology:
+            return
         raise InputError(f"The cosmology at the starting values is impossible. {prediction.class_failure()}")
     quick_to_derive = [name for name in theory.request.derived if name not in OF_MATTER_POWER]
     engine = prediction.classy(THERMODYNAMICS) if quick_to_derive else None

@@ -9,9 +9,10 @@ from .base import Likelihood
 
 CMB_TAU = "the CMB's optical depth"  # its large-scale polarization, or a tau that was fitted to that
 
-# MontePython's and Cobaya's own likelihoods declare nothing, so they are known by patterns of their names.
+# MontePython's and Cobaya's own likelihoods declare nothing. Their hosts' adapters try what each responds
+# to. These are known without that trial, by patterns of their names.
 _USED_BY_HOSTS = {
-    CMB_TAU: ("fake_planck*", "*[Pp]lanck*lowl?EE*", "*[Pp]lanck*_lowl", "*lollipop*"),
+    CMB_TAU: ("fake_planck*", "*[Pp]lanck*lowl?EE*", "*[Pp]lanck*_lowl", "*lollipop*", "simlow"),
 }
 
 
@@ -25,9 +26,19 @@ def data_used(names: Collection[str], likelihoods: Mapping[str, Likelihood]) -> 
     return {name: likelihoods[name].uses if name in likelihoods else _used_by_host(name) for name in names}
 
 
-def refuse_double_counting(names: Collection[str], likelihoods: Mapping[str, Likelihood]) -> None:
-    """Refuse a run in which one of eor-gp's `likelihoods` counts the same data as another of `names`."""
-    used = data_used(names, likelihoods)
+def refuse_double_counting(
+    names: Collection[str],
+    likelihoods: Mapping[str, Likelihood],
+    found: Mapping[str, frozenset[str]] | None = None,
+) -> None:
+    """Refuse a run in which one of eor-gp's `likelihoods` counts the same data as another of `names`.
+
+    Args:
+        names: All the likelihoods that the run lists.
+        likelihoods: Those of them that are eor-gp's.
+        found: The data that a host's likelihoods were found to count.
+    """
+    used = {**data_used(names, likelihoods), **(found or {})}
     for name in likelihoods:
         for other in names:
             shared = used[name] & used[other]

@@ -12,6 +12,7 @@ _EXTENSIONS = {"Omega_k", "w0_fld", "wa_fld", "N_ur", "YHe"}
 _NEUTRINOS = {"N_ncdm", "m_ncdm", "deg_ncdm"}
 _NOT_OF_BACKGROUND = {"A_s", "ln_A_s_1e10", "sigma8", "S8", "n_s", "alpha_s", "k_pivot", "output"}
 _UNDERSTOOD = _DENSITIES | _EXTENSIONS | _NEUTRINOS | _NOT_OF_BACKGROUND | {"Omega_Lambda"}
+_W_RADIATION = 1 / 3
 
 
 def is_analytic(cosmology: Cosmology) -> bool:
@@ -30,13 +31,20 @@ def is_analytic(cosmology: Cosmology) -> bool:
 
 
 def background(cosmology: Cosmology) -> Background:
-    """The expansion history of each sample. It ignores any argument that `is_analytic` would object to."""
+    """The expansion history of each sample. It ignores any argument that `is_analytic` would object to.
+
+    It is NaN where CLASS would fail: for a negative mass, or dark energy that dominates at early times.
+    """
     extensions = {name: np.atleast_1d(cosmology[name]) for name in cosmology.keys() & _EXTENSIONS}
     if "m_ncdm" in cosmology:
         extensions["m_ncdm"] = cosmology["m_ncdm"]
         extensions["deg_ncdm"] = cosmology.get("deg_ncdm", 1.0)
+    h = np.atleast_1d(hubble_parameter(cosmology))
+    if extensions:
+        early_w = extensions.get("w0_fld", -1.0) + extensions.get("wa_fld", 0.0)
+        h = np.where((early_w < _W_RADIATION) & (extensions.get("m_ncdm", 0.0) >= 0), h, np.nan)
     return analytic_background(
-        h=np.atleast_1d(hubble_parameter(cosmology)),
+        h=h,
         omega_b=np.atleast_1d(physical_density(cosmology, "b")),
         omega_cdm=np.atleast_1d(physical_density(cosmology, "cdm")),
         **extensions,

@@ -7,9 +7,10 @@ from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.parts import Needs, Part, Setup
 from eor_gp.reionization.models import MODELS, Model, find_model
 from eor_gp.reionization.models.table import Tabulated
-from eor_gp.reionization.models.tanh import TanhAtDepth
+from eor_gp.reionization.models.tanh import Tanh, TanhAtDepth
 
 from .bubbles import Bubbles, NeutralFraction, find_bubbles
+from .class_history import electron_settings
 from .derived import BackgroundSummary, HistorySummary
 from .volume import WEIGHTINGS, VolumeWeighting
 
@@ -28,8 +29,7 @@ _IMPLIED_MODELS = (
 )
 _IMPLYING_NAMES = frozenset(name for model in _IMPLIED_MODELS for name in model.parameters)
 _CLASS_TANH_NAMES = {"z_reio", "tau_reio", "reionization_width"}
-# CLASS would apply these to the history that it is given, and the likelihoods would not.
-_FIXED_IN_CLASS = ("helium_fullreio_redshift", "helium_fullreio_width", "reionization_exponent")
+ONLY_OF_HISTORY = frozenset({"delta_z", "z_end", "Q_HI"})  # derived parameters that CLASS does not know
 
 SHIPPED_PARTS: tuple[Part, ...] = (
     *MODELS.values(),
@@ -41,6 +41,10 @@ SHIPPED_PARTS: tuple[Part, ...] = (
     NeutralFraction(),
 )
 SHIPPED_PARAMETERS = frozenset(name for part in SHIPPED_PARTS for name in part.parameters)
+# What stock CLASS does not read. A user's model comes with `reio_model`, so that is among them too.
+OWN_NAMES = (
+    SHIPPED_PARAMETERS.union(MODEL_SETTINGS, [SURROGATE]) - _CLASS_TANH_NAMES - {"reio_parametrization"}
+)
 
 
 def choose_parts(fixed: Mapping[str, Any], varied: tuple[str, ...], needs: Needs) -> tuple[Setup, list[Part]]:
@@ -59,17 +63,24 @@ def choose_parts(fixed: Mapping[str, Any], varied: tuple[str, ...], needs: Needs
     """
     names = [*fixed, *varied]
     needs = needs.with_indirect()
-    model = choose_model(fixed, names) if _involves_history(names, needs) else None
+    involves_history = _involves_history(names, needs)
+    model = choose_model(fixed, names) if involves_history else None
     if model:
         needs |= model.needs
+    elif involves_history and (needs.volume or needs.derived & ONLY_OF_HISTORY):
+        needs |= Needs(history=True, volume=False)
     if "zeta" in names and not find_bubbles(needs):
         needs |= Needs(observables=(Bubbles(),))
     needs = needs.with_indirect()
-    _require_able_model(model, needs)
+    if involves_history:
+        _require_able_model(model, names, needs)
 
-    parts: list[Part] = [model, HistorySummary()] if model else []
+    has_history = model or needs.history
+    parts: list[Part] = [model] if model else []
+    if has_history:
+        parts.append(HistorySummary())
     parts += [BackgroundSummary(), VolumeWeighting(), *needs.observables]
-    if model or find_bubbles(needs):
+    if has_history or find_bubbles(needs):
         parts.append(NeutralFraction())
     return Setup(fixed, varied, needs, model, _choose_weighting(fixed, names, model)), parts
 
@@ -82,7 +93,8 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
         names: Every name that the run fixes or varies.
 
     Returns:
-        None if the run chooses one of CLASS's own parametrizations, other than its tanh.
+        None if the history is left to CLASS: for its own parametrizations, and for its tanh with a
+        setting that only CLASS follows, such as injected energy.
     """
     named = settings.get("reio_model")
     parametrization = settings.get("reio_parametrization", "reio_camb")
@@ -106,6 +118,8 @@ def choose_model(settings: Mapping[str, Any], names: Collection[str]) -> Model |
     else:
         model = find_model(named).for_run(settings, names)
     _refuse_other_models_parameters(model, names)
+    if type(model) in (Tanh, TanhAtDepth) and electron_settings(names):
+        return None
     return model
 
 
@@ -126,24 +140,35 @@ def _involves_history(names: Collection[str], needs: Needs) -> bool:
 
 def _refuse_other_models_parameters(model: Model, names: Collection[str]) -> None:
     of_any_model = {name for each in (*MODELS.values(), *_IMPLIED_MODELS) for name in each.parameters}
-    others = of_any_model.union(_FIXED_IN_CLASS).difference(model.parameters)
+    others = of_any_model.difference(model.parameters)
+    if not isinstance(model, Tanh):
+        others.add("reionization_exponent")
     for name in names:
         if name in others:
             reason = "it is derived" if name in ("tau_reio", "z_reio") else "remove it, or change reio_model"
             raise InputError(f"The {model.name} model does not take {name!r}: {reason}.", name=name)
 
 
-def _require_able_model(model: Model | None, needs: Needs) -> None:
+def _require_able_model(model: Model | None, names: Collection[str], needs: Needs) -> None:
     if needs.sources and not (model and model.has_galaxies):
         with_galaxies = ", ".join(repr(name) for name, each in MODELS.items() if each.has_galaxies)
         raise InputError(f"UV data need a model with galaxies: set reio_model to one of {with_galaxies}.")
-    if (needs.history or needs.volume) and model is None:
-        raise InputError("These likelihoods need a model of eor-gp or a table.", name="reio_parametrization")
+    if model is None and find_bubbles(needs) and "zeta" not in names:
+        message = (
+            "The bubbles at z = 7 cannot follow a history that is left to CLASS. Give a model or a table."
+        )
+        raise InputError(message, name="reio_parametrization")
 
 
 def _choose_weighting(settings: Mapping[str, Any], names: Collection[str], model: Model | None) -> str:
     """How Q is taken from mass to volume: as `reio_weighting` says, or else as the model does."""
-    weighting = settings.get("reio_weighting", model.weighting if model else "equal")
+    if model:
+        default = model.weighting
+    elif settings.get("reio_parametrization", "reio_camb") == "reio_camb" and electron_settings(names):
+        default = Tanh.weighting
+    else:
+        default = "equal"
+    weighting = settings.get("reio_weighting", default)
     if weighting not in WEIGHTINGS:
         hint = suggest(str(weighting), WEIGHTINGS)
         raise InputError(f"Unknown reio_weighting {weighting!r}. {hint}", name="reio_weighting")

@@ -11,6 +11,7 @@ from eor_gp.base.parts import Cosmology
 from .request import OF_MATTER_POWER
 
 THERMODYNAMICS = ["thermodynamics"]  # the last of CLASS's modules that a background needs
+_PROPERTIES = ("S8", "rs_drag", "Omega_nu", "T_cmb")  # derived parameters that classy has only as properties
 
 
 class ClassRun:
@@ -54,7 +55,7 @@ class ClassRun:
                 self._engine.compute()
         except (CosmoComputationError, CosmoSevereError) as error:
             message = _last_message(error)
-            unread = message.partition("parameter(s): ")[2].split(",")[0].strip()
+            unread = unread_name(message)
             refused = isinstance(error, CosmoSevereError)
             if unread or (refused and self._refused_whatever_the_point(message)):
                 raise InputError(f"CLASS refuses its input: {message}", name=unread or None) from error
@@ -72,6 +73,11 @@ class ClassRun:
         except InputError as error:
             return str(error).endswith(message)
         return False
+
+
+def unread_name(message: str) -> str:
+    """The first name that CLASS's `message` says it did not read, or nothing."""
+    return message.partition("parameter(s): ")[2].split(",")[0].strip()
 
 
 def _last_message(error: Any) -> str:
@@ -101,7 +107,9 @@ def class_derived(engine: Any, name: str, ours: Collection[str] = ()) -> float:
     from classy_reio import CosmoSevereError
 
     try:
-        return engine.S8() if name == "S8" else engine.get_current_derived_parameters([name])[name]
+        if name in _PROPERTIES:
+            return float(getattr(engine, name))
+        return engine.get_current_derived_parameters([name])[name]
     except CosmoSevereError as error:
         hint = nearest(name, {*ours, *OF_MATTER_POWER}) or "Check its spelling."
         raise InputError(f"Neither eor-gp nor CLASS derives {name!r}. {hint}", name=name) from error

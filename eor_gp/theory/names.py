@@ -1,5 +1,6 @@
 """Cosmological parameters: from the names that a user may write to those that CLASS reads."""
 
+import re
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.cosmology import FIDUCIAL
+from eor_gp.base.cosmology import FIDUCIAL, T_CMB
 from eor_gp.base.errors import InputError, nearest, require_within
 from eor_gp.base.parameters import UNBOUNDED, Interval
 from eor_gp.base.parts import Cosmology
@@ -21,6 +22,10 @@ _ALTERNATIVES = (
     ("A_s", "ln_A_s_1e10", "sigma8", "S8", LN_AMPLITUDE, "S_8"),
     ("n_s",),
 )
+_OF_POWER_LAW = ("A_s", "n_s")  # CLASS reads these only for its analytic primordial spectrum
+_OTHER_SPECIES = re.compile(r".*(idm|dcdm).*|.*ncdm_psd.*")
+# The settings for which a massive species weighs what NEUTRINO_EV says.
+_USUAL_NEUTRINOS = {"T_ncdm": 0.71611, "ksi_ncdm": 0.0, "T_cmb": T_CMB}
 NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")  # MontePython's names for it, in eV
 NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), *NEUTRINO_SUMS)
@@ -57,7 +62,8 @@ _PLAUSIBLE = {
 def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """Cosmological parameters as CLASS reads them, with the fiducial value of any that is missing.
 
-    Names that MontePython rewrites are rewritten as it does, so every engine arrives at the same arguments.
+    MontePython's own names are rewritten as it does, so every engine arrives at the same arguments. CLASS's
+    names keep their meaning.
 
     Args:
         given: Numbers, text, or arrays over samples, by the run's names.
@@ -71,13 +77,7 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """
     _require_companions(given)
     cosmology = dict(given)
-    for group in _ALTERNATIVES:
-        found = [name for name in given if name in group]
-        if len(found) > 1:
-            message = f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them."
-            raise InputError(message, name=found[1])
-        if not found:
-            cosmology[group[0]] = FIDUCIAL[group[0]]
+    cosmology |= {name: FIDUCIAL[name] for name in left_out(given)}
 
     if LN_AMPLITUDE in cosmology:
         cosmology["A_s"] = 1e-10 * np.exp(cosmology.pop(LN_AMPLITUDE))
@@ -86,30 +86,73 @@ def class_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
         cosmology["m_ncdm"] = cosmology.pop(name) / degeneracy
     if "w0wa" in cosmology:
         cosmology["wa_fld"] = cosmology.pop("w0wa") - cosmology.get("w0_fld", -1.0)
-    helium_table = str(cosmology.get("sBBN file"))
-    if "bbn/" in helium_table:  # classy puts its own folder in front
-        cosmology["sBBN file"] = f"/external/bbn/{PurePosixPath(helium_table).name}"
-    return _without_total_matter(cosmology)
+    return _without_total_matter(cosmology | bundled_helium_table(cosmology))
+
+
+def left_out(given: Mapping[str, Any]) -> list[str]:
+    """The parameters of the fiducial cosmology that `given` sets under none of their names.
+
+    Raises:
+        InputError: If it sets one under two.
+    """
+    spectrum = given.get("Pk_ini_type", given.get("P_k_ini type", "analytic_Pk"))
+    missing = []
+    for group in _ALTERNATIVES:
+        found = [name for name in given if name in group]
+        if len(found) > 1:
+            message = f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them."
+            raise InputError(message, name=found[1])
+        if not found and (spectrum == "analytic_Pk" or group[0] not in _OF_POWER_LAW):
+            missing.append(group[0])
+    return missing
+
+
+def bundled_helium_table(given: Mapping[str, Any]) -> dict[str, str]:
+    """The 'sBBN file' that finds the table which MontePython's files name by its place in a tree of CLASS.
+
+    classy puts its own folder in front of the name. The result is empty if `given` names no such table.
+    """
+    path = str(given.get("sBBN file"))
+    if "bbn/" not in path or "base_path" in given:
+        return {}
+    return {"sBBN file": f"/external/bbn/{PurePosixPath(path).name}"}
 
 
 def _without_total_matter(cosmology: dict[str, Any]) -> dict[str, Any]:
-    """Turn omega_m, Omega_m and S_8, which count all matter, into cold dark matter and sigma8."""
+    """Turn omega_m, Omega_m and S_8, which count all matter, into cold dark matter and sigma8.
+
+    Where there are other kinds of matter, only CLASS can count them, and it is left to do so.
+    """
     h = hubble_parameter(cosmology)
     if h is None and "S_8" in cosmology:
         raise InputError("'S_8' needs h or H0. With 100*theta_s, use CLASS's 'S8'.", name="S_8")
     if h is None or not cosmology.keys() & {"omega_m", "Omega_m", "S_8"}:
         return cosmology
 
+    if other_matter(cosmology):
+        return {"S8" if name == "S_8" else name: value for name, value in cosmology.items()}
+
     rewritten = dict(cosmology)
-    other_matter = physical_density(cosmology, "b") + massive_neutrinos(cosmology)
+    not_cold = physical_density(cosmology, "b") + massive_neutrinos(cosmology)
     if "omega_m" in rewritten:
-        rewritten["omega_cdm"] = rewritten.pop("omega_m") - other_matter
+        rewritten["omega_cdm"] = rewritten.pop("omega_m") - not_cold
     if "Omega_m" in rewritten:
-        rewritten["Omega_cdm"] = rewritten.pop("Omega_m") - other_matter / h**2
+        rewritten["Omega_cdm"] = rewritten.pop("Omega_m") - not_cold / h**2
     if "S_8" in rewritten:
-        omega_m = other_matter + physical_density(rewritten, "cdm")
+        omega_m = not_cold + physical_density(rewritten, "cdm")
         rewritten["sigma8"] = rewritten.pop("S_8") * np.sqrt(0.3 * h**2 / omega_m)
     return rewritten
+
+
+def other_matter(cosmology: Cosmology) -> list[str]:
+    """The names by which there is matter besides baryons, cold dark matter and the usual neutrinos."""
+    names = [name for name in cosmology if _OTHER_SPECIES.fullmatch(name)]
+    if np.any(cosmology.get("N_ncdm", 0)):
+        for name, usual in _USUAL_NEUTRINOS.items():
+            value = cosmology.get(name, usual)
+            if isinstance(value, np.ndarray) or not np.allclose(_listed(name, value), usual, rtol=1e-4):
+                names.append(name)
+    return names
 
 
 def _require_companions(cosmology: Mapping[str, Any]) -> None:
@@ -154,12 +197,13 @@ def massive_neutrinos(cosmology: Cosmology) -> Any:
     masses = cosmology["m_ncdm"]
     degeneracies = cosmology.get("deg_ncdm", 1.0)
     if isinstance(masses, str):  # one for each species
-        return np.sum(_listed(masses) * _listed(degeneracies)) / NEUTRINO_EV
+        return np.sum(_listed("m_ncdm", masses) * _listed("deg_ncdm", degeneracies)) / NEUTRINO_EV
     return masses * degeneracies / NEUTRINO_EV
 
 
-def _listed(text: Any) -> Array:
-    return np.array(str(text).split(","), dtype=float)
+def _listed(name: str, text: Any) -> Array:
+    """One number, or CLASS's list of them with commas."""
+    return np.array([as_number(name, item) for item in str(text).split(",")])
 
 
 def derivable(cosmology: Cosmology) -> set[str]:

@@ -17,6 +17,7 @@ from eor_gp.reionization.models import Model
 
 from . import analytic
 from .choice import choose_parts, setting_names
+from .class_history import electron_settings
 from .declarations import Declarations
 from .exact import EXACT, Solver
 from .names import COSMOLOGICAL, as_number, class_arguments, derivable, require_plausible, unread_name_error
@@ -43,6 +44,7 @@ class Theory:
         varied_cosmology: Those of `varied` that are cosmological.
         derived_names: What `Prediction.derived` gives without asking CLASS.
         request: What is asked of CLASS beyond its background.
+        history_from_class: Whether x_e and tau are read from exact CLASS, since only CLASS knows them.
         uses_class: Whether CLASS is in the loop at all.
 
     Raises:
@@ -63,10 +65,12 @@ class Theory:
     ) -> None:
         self.fixed = dict(fixed)
         self.varied = _checked_names(varied)
-        self.solver = solver or EXACT
         self.setup, parts = choose_parts(self.fixed, self.varied, needs or Needs())
         self.model = cast(Model | None, self.setup.model)
         self.declared = Declarations.of(parts, self.setup)
+
+        for name in sorted(setting_names(self.model).intersection(self.varied)):
+            raise InputError(f"{name!r} is a setting, and cannot be varied.", name=name)
 
         self._fixed_values = {
             name: np.array([as_number(name, self.fixed.get(name, parameter.default))])
@@ -90,12 +94,14 @@ class Theory:
             {*self.declared.derived, *self.declared.parameters, *derivable(example)}
         )
         self.request = _class_request(self.setup.needs, self.derived_names)
+        self.history_from_class = bool(electron_settings(example)) if self.model else self.setup.needs.history
         self.uses_class = self.request.beyond_background or not analytic.is_analytic(example)
+        self.solver = self._able(solver or EXACT)
 
     def with_solver(self, solver: Solver) -> Self:
         """The same theory, with CLASS's results taken from `solver`."""
         other = copy.copy(self)
-        other.solver = solver
+        other.solver = self._able(solver)
         vars(other).pop("_fixed_background", None)
         return other
 
@@ -121,6 +127,17 @@ class Theory:
     def background(self, cosmology: Cosmology) -> Background:
         """The expansion history for arguments that `cosmology` gave. A fixed one is computed once."""
         return self._solve_background(cosmology) if self.varied_cosmology else self._fixed_background
+
+    def _able(self, solver: Solver) -> Solver:
+        """`solver`, unless it stands in for CLASS where nothing can."""
+        if self.history_from_class and not solver.is_exact:
+            cause = min(electron_settings(self.setup.names), default="reio_parametrization")
+            raise InputError(
+                f"With {cause!r} only exact CLASS knows the history, so the surrogate cannot be used. "
+                "Run this under MontePython or Cobaya, without the surrogate.",
+                name=cause,
+            )
+        return solver
 
     @cached_property
     def _fixed_background(self) -> Background:

@@ -1,5 +1,6 @@
 """All that a theory predicts for one batch of points, each piece computed when it is first read."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +16,7 @@ from eor_gp.reionization.ionization import Sources
 from eor_gp.reionization.models import Model
 from eor_gp.reionization.weighting import by_volume
 
+from .class_history import class_history
 from .class_run import THERMODYNAMICS, ClassRun, each_sample, varied_names
 from .exact import Arguments, background_run
 from .names import cosmological_value
@@ -77,7 +79,10 @@ class Prediction:
     @cached_property
     def history(self) -> History:
         """The mass-weighted ionized fraction, and what follows from it. Declare `Needs(history=True)`."""
-        return self._model.history(self)
+        if not self.theory.history_from_class:
+            return self._model_history
+        given = self._model_history if self.theory.model else None
+        return class_history(self._thermal_engines(), self.background, given)
 
     @cached_property
     def spectra(self) -> Spectra:
@@ -122,7 +127,7 @@ class Prediction:
     def possible(self) -> Mask:
         """Compute all that is needed, and say for which samples it is finite: (samples,) or (1,)."""
         possible = np.isfinite(self.background.ln_hubble.sum(axis=1))
-        if self.theory.model:
+        if self.theory.model or self.theory.history_from_class:
             possible = possible & self.history.finite()
         if self.theory.request.beyond_background:
             possible = possible & self.spectra.finite()
@@ -158,7 +163,7 @@ class Prediction:
         cosmology = self._cosmology_with_h()
         if self.theory.model is None:
             return [each if np.isfinite(each.get("h", 1.0)) else None for each in each_sample(cosmology)]
-        history = self.history
+        history = self._model_history
         possible = np.isfinite(history.tau_reio)
         return [
             arguments | history.class_table(sample) if possible[sample % len(possible)] else None
@@ -184,6 +189,19 @@ class Prediction:
         return others | {"h": self.background.h}
 
     @cached_property
+    def _model_history(self) -> History:
+        return self._model.history(self)
+
+    def _thermal_engines(self) -> Iterator[Any]:
+        """CLASS as far as its thermodynamics for each sample, or None for an impossible one."""
+        if len(self) == 1:
+            yield self.classy(THERMODYNAMICS)
+            return
+        for arguments in self.class_inputs:
+            run = arguments and background_run(arguments, self.theory.request, self.varied_inputs)
+            yield run.engine(THERMODYNAMICS) if run else None
+
+    @cached_property
     def _class_run(self) -> ClassRun | None:
         if len(self) != 1:
             raise InputError(f"classy() takes a prediction for one sample, and this one has {len(self)}.")
@@ -195,5 +213,7 @@ class Prediction:
     @property
     def _model(self) -> Model:
         if self.theory.model is None:
-            raise InputError("This run has no model of eor-gp, and so no history. Set reio_model.")
+            raise InputError(
+                "This run has no model of eor-gp. Set reio_model, or declare Needs(history=True)."
+            )
         return self.theory.model

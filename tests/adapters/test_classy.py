@@ -20,11 +20,10 @@ def computed(parameters, kind=Class):
 
 
 def test_the_history_is_recomputed_at_each_step_without_class(monkeypatch):
-    monkeypatch.setattr(classy_reio, "Class", None)
+    monkeypatch.setattr(classy_reio.Class, "compute", None)
     cosmo = computed(NODES)
     for photons, h in [(25.0, 0.6), (25.2, 0.6), (25.2, 0.7), (25.0, 0.75)]:
         cosmo.set(log10_fesc_xi=photons, h=h)
-        assert not cosmo.state
         cosmo.compute()
         expected = Theory(NODES | {"log10_fesc_xi": photons, "h": h}).predict()
         derived = cosmo.get_current_derived_parameters(
@@ -93,7 +92,6 @@ def test_an_impossible_point_is_rejected_and_the_next_is_computed(impossible):
     cosmo.set(impossible)
     with pytest.raises(CosmoComputationError):
         cosmo.compute()
-    assert not cosmo.state
     cosmo.set(NODES | COSMOLOGY)
     assert cosmo.tau_reio() == pytest.approx(tau, abs=2e-5)
 
@@ -106,7 +104,7 @@ def test_an_impossible_point_is_rejected_and_the_next_is_computed(impossible):
         ({"reio_model": "node"}, "Did you mean 'nodes'"),
         ({"reio_model": "tanh"}, "does not take"),
         ({"C_HII": "five"}, "must be a number"),
-        ({"helium_fullreio_redshift": 3.0}, "does not take"),
+        ({"reionization_exponent": 2.0}, "does not take"),
     ],
 )
 def test_wrong_input_stops_the_run(wrong, words):

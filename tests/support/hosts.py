@@ -28,7 +28,7 @@ for point in json.loads(open(request).read()):
         data.mcmc_parameters[name]["current"] = value / data.mcmc_parameters[name]["scale"]
     data.update_cosmo_arguments()
     total = sampler.compute_lkl(cosmo, data)
-    entries = {name: data.mcmc_parameters[name] for name in data.get_mcmc_parameters(["derived"])}
+    entries = {name: entry for name, entry in data.mcmc_parameters.items() if "derived" in entry["role"]}
     derived = {name: entry["current"] * entry["scale"] for name, entry in entries.items() if "current" in entry}
     each = {name: float(getattr(likelihood, "backup_value", "nan")) for name, likelihood in data.lkl.items()}
     results.append({"total": float(total), **each, **derived})
@@ -79,3 +79,81 @@ def random_points(posterior, count, seed=0):
     return points[:count], [
         dict(zip(posterior.names, point, strict=True)) for point in points[:count].tolist()
     ]
+
+
+# A user's own model, observable and likelihood, each in the module that is named after it.
+USER_MODULES = {
+    "eor_ramp": """
+from dataclasses import dataclass
+import numpy as np
+from eor_gp import Derived, History, JointPrior, Model, Parameter
+
+@dataclass(frozen=True)
+class Ramp(Model):
+    name = "eor_ramp"
+    stretch: float = 1.0
+    parameters = {
+        "z_mid": Parameter(8.0, lower=5.0, upper=12.0, step=0.5, domain=(4.0, 15.0), label="z_m"),
+        "w": Parameter(1.0, lower=0.1, upper=3.0, step=0.2),
+    }
+    joint_priors = (JointPrior(("z_mid", "w"), lambda p: -0.1 * p.values["z_mid"] * p.values["w"]),)
+    derived = {"z_start": Derived(lambda p: p.values["z_mid"] + p.values["w"], label="z_s")}
+
+    def history(self, batch):
+        z_mid = np.where(batch.values["z_mid"] < 15, batch.values["z_mid"], np.nan)
+        return History.tanh(z_mid, self.stretch * batch.values["w"], batch.background)
+""",
+    "eor_patches": """
+from dataclasses import dataclass
+import numpy as np
+from eor_gp import Derived, Likelihood, Needs, Nuisance, Observable, Parameter
+
+@dataclass(frozen=True)
+class Power(Observable):
+    needs = Needs(history=True, volume=False)
+    parameters = {"boost": Parameter(1.0, lower=0.5, upper=2.0, step=0.1)}
+
+    @property
+    def derived(self):
+        return {"power": Derived(lambda prediction: prediction.of(self))}
+
+    def compute(self, prediction):
+        return prediction.values["boost"] * prediction.history.delta_z
+
+@dataclass(kw_only=True, eq=False)
+class Patches(Likelihood):
+    name = "eor_patches"
+    needs = Needs(observables=(Power(),))
+    nuisance = {"gain": Nuisance(1.0, sd=0.1)}
+    ln_normalisation = 3.0
+
+    @property
+    def derived(self):
+        return {"pull": Derived(self.pull, label="P")}
+
+    def pull(self, prediction, nuisance):
+        return (nuisance["gain"] * prediction.of(Power()) - 1.0) / 0.5
+
+    def loglike(self, prediction, nuisance):
+        return self.loglike_from(self.pull(prediction, nuisance) ** 2)
+""",
+}
+USER_RUN = """
+data.experiments = ['eor_prior', 'eor_patches', 'eor_tau']
+data.cosmo_arguments['reio_model'] = 'eor_ramp'
+data.cosmo_arguments['reio_stretch'] = 0.5
+data.parameters['z_mid'] = [8, 5, 12, 0.5, 1, 'cosmo']
+data.parameters['w'] = [1, 0.1, 3, 0.2, 1, 'cosmo']
+data.parameters['boost'] = [1, 0.5, 2, 0.1, 1, 'cosmo']
+data.parameters['gain'] = [10, 5, 15, 1, 0.1, 'nuisance']
+data.parameters['z_start'] = [0, None, None, 0, 1, 'derived']
+data.parameters['power'] = [0, None, None, 0, 1, 'derived']
+data.parameters['pull'] = [0, None, None, 0, 0.1, 'derived_lkl']
+"""
+
+
+def install_user_modules(folder, monkeypatch):
+    for name, text in USER_MODULES.items():
+        (folder / f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)

@@ -1,0 +1,6 @@
+"""eor-gp inside an unmodified MontePython. The files of `overlay` import these three names."""
+
+from .classes import Class, Likelihood
+from .setup import install
+
+__all__ = ["Class", "Likelihood", "install"]

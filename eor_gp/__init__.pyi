@@ -13,6 +13,8 @@ from .commands.campaign import campaign as campaign
 from .commands.campaign import tabulate as tabulate
 from .commands.check import check as check
 from .commands.compare import compare as compare
+from .commands.data import data_sets as data_sets
+from .commands.data import read_data as read_data
 from .commands.emulate import emulate as emulate
 from .commands.export import export as export
 from .commands.fisher import fisher as fisher
@@ -26,7 +28,6 @@ from .commands.reweight import reweight as reweight
 from .commands.run import run as run
 from .commands.simulate import simulate as simulate
 from .commands.train import train as train
-from .commands.uv_density import data_sets as data_sets
 from .commands.uv_density import uv_density as uv_density
 from .inference.param_file.reader import read_param as read_param
 from .inference.posterior import Posterior as Posterior

@@ -24,6 +24,7 @@ class FileKind:
 JOB = FileKind("job record", 1)  # job.json, which says whose folder it is
 PART = FileKind("part of a job", 1)  # one result of `Parallel.resumable_map`
 CACHE_ENTRY = FileKind("cache entry", 1)
+TABLE = FileKind("table of data", 1)  # the CSV of `datasets.canonical`
 
 FIT_SUMMARY = FileKind("summary of a fit", 1)
 CHECKPOINT = FileKind("checkpoint", 1)

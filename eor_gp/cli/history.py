@@ -35,7 +35,7 @@ def history(
         print(to_json(result))
         return
     numbers = {name: value for name, value in result.items() if isinstance(value, float)}
-    del numbers["tau_extension"]  # a remark gives it
+    del numbers["tau_extension"], numbers["tau_completion"]  # remarks give them
     print(aligned((name, f"{value:.5g}") for name, value in numbers.items()))
     for remark in result["remarks"]:
         print(remark)

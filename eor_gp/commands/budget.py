@@ -17,8 +17,8 @@ from eor_gp.base.parallel import (
 from eor_gp.base.storage import write_json
 from eor_gp.checks.predictive import DRAWS, predictive_check
 from eor_gp.checks.tau import TauSamples
-from eor_gp.datasets.catalog import match_name
 from eor_gp.datasets.emissivity import load_emissivity
+from eor_gp.datasets.names import match_name
 from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.figures.comparison import draw_photon_budget
 from eor_gp.inference.fit import statistics

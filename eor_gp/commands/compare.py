@@ -19,7 +19,7 @@ from eor_gp.base.parallel import (
 from eor_gp.base.storage import write_json
 from eor_gp.checks.error_budget import AXES, PUBLISHED, error_budget
 from eor_gp.checks.tau import TauSamples
-from eor_gp.datasets.catalog import match_name
+from eor_gp.datasets.names import match_name
 from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.figures.comparison import draw_comparison, draw_error_budget
 from eor_gp.inference.reconstruction import Choices, reconstruction_run

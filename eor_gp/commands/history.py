@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -14,33 +14,121 @@ from eor_gp.base.identity import by_content
 from eor_gp.base.parts import Needs
 from eor_gp.base.progress import progress
 from eor_gp.base.storage import write_columns, write_json
-from eor_gp.reionization.history import HISTORY_PARAMETERS
+from eor_gp.datasets.sources import MEMORY_NAME, Source, is_in_memory
 from eor_gp.reionization.models.table import Tabulated
-from eor_gp.reionization.tabulated import tabulated_history, tail_scale
+from eor_gp.reionization.tabulated import additions
 from eor_gp.theory.pipeline import Theory
 from eor_gp.theory.prediction import Prediction
 
 L_MAX = 2500
 
 
-def _lensed(prediction: Prediction) -> Mapping[str, Array]:
-    if not prediction.possible().all():
-        raise InputError(f"CLASS cannot compute this history: {prediction.class_failure()}")
-    return {name: cl[0] for name, cl in prediction.spectra.cl.items()}
+class HistoryResult(TypedDict):
+    """What `history` finds.
+
+    Attributes:
+        tau_reio: The optical depth.
+        z_reio: When the mass-weighted Q last passed 0.5.
+        delta_z: The interval from Q = 0.1 to Q = 0.9.
+        z_end: When Q last passed 0.99.
+        tau_extension: The part of tau that lies above the table's highest redshift.
+        tau_completion: The part that comes of completing reionization below its lowest.
+        remarks: What was assumed, converted or left unread.
+        class_tau_reio: CLASS's own optical depth, if spectra were computed.
+    """
+
+    tau_reio: float
+    z_reio: float
+    delta_z: float
+    z_end: float
+    tau_extension: float
+    tau_completion: float
+    remarks: list[str]
+    class_tau_reio: NotRequired[float]
+
+
+def history(
+    file: Source,
+    quantity: str | None = None,
+    *,
+    output: Path | str | None = None,
+    cosmology: Mapping[str, Any] | None = None,
+    l_max: int = L_MAX,
+) -> HistoryResult:
+    """Evaluate a tabulated history.
+
+    Args:
+        file: A table of Q, x_HI or x_e against redshift: a path, an astropy Table, a DataFrame or a dict of
+            arrays.
+        quantity: "Q", "xHI" or "xe", if no title says which it is.
+        output: A folder for the CMB spectra, their figures and summary.json. Without it, none are computed.
+        cosmology: Any of CLASS's parameters. The rest are fiducial.
+        l_max: The highest multipole of the spectra.
+
+    Raises:
+        InputError: If the table is damaged or ambiguous, or the cosmology is impossible.
+
+    Example:
+        >>> round(history({"z": [5.5, 7, 9, 12], "Q": [1, 0.6, 0.15, 0]})["tau_reio"], 3)
+        0.055
+    """
+    cosmology = cosmology or {}
+    table = {"reio_table_file": file if is_in_memory(file) else str(file), "reio_table_quantity": quantity}
+    prediction = Theory({**cosmology, **table}).predict()
+    with np.errstate(all="ignore"):
+        if not prediction.possible().all():
+            raise InputError(f"This cosmology is impossible: {cosmology}. {prediction.class_failure()}")
+
+    model = prediction.theory.model
+    assert isinstance(model, Tabulated)
+    added = additions(model.table, prediction.background)
+    result = HistoryResult(
+        tau_reio=float(prediction.history.tau_reio[0]),
+        z_reio=float(prediction.history.z_reio[0]),
+        delta_z=float(prediction.history.delta_z[0]),
+        z_end=float(prediction.history.z_end[0]),
+        tau_extension=added.tau_extension,
+        tau_completion=added.tau_completion,
+        remarks=[*model.table.notes, *added.remarks],
+    )
+    if output is None:
+        return result
+
+    folder = Path(output).expanduser()
+    job = {**prediction.theory.fixed, "l_max": l_max}
+    if is_in_memory(file):
+        job["reio_table_file"] = model.table.as_columns()
+    name = MEMORY_NAME if is_in_memory(file) else Path(str(file)).name
+    with output_folder(folder, by_content(job)):
+        result["class_tau_reio"] = write_spectra(table, cosmology, folder, name, l_max)
+        write_json(folder / "summary.json", formats.HISTORY_SUMMARY, result)
+    return result
 
 
 def write_spectra(
     table: Mapping[str, Any], cosmology: Mapping[str, Any], folder: Path, name: str, l_max: int
 ) -> float:
-    """Run a table through CLASS, beside a tanh of the same tau; write cl.txt and figures. Returns CLASS's tau."""
+    """Run a table through CLASS, and write cl.txt and figures that compare it with a tanh of the same tau.
+
+    Args:
+        table: The settings that give the history, such as `reio_table_file`.
+        cosmology: Any of CLASS's parameters.
+        folder: Where to write.
+        name: What the figures call the history.
+        l_max: The highest multipole.
+
+    Returns:
+        CLASS's optical depth.
+    """
     from eor_gp.figures.spectra import draw_electrons, draw_polarization  # matplotlib is slow to import
 
-    ours = Theory({**cosmology, **table}, needs=Needs(l_max=l_max)).predict()
+    needs = Needs(l_max=l_max)
+    ours = Theory({**cosmology, **table}, needs=needs).predict()
     with progress("Running CLASS"):
         cl = _lensed(ours)
         write_columns(folder / "cl.txt", {"l": np.arange(2, l_max + 1), **{key: cl[key][2:] for key in cl}})
         tau = float(ours.classy().tau_reio())
-        step = Theory({**cosmology, "tau_reio": ours.history.tau_reio[0]}, needs=Needs(l_max=l_max)).predict()
+        step = Theory({**cosmology, "tau_reio": ours.history.tau_reio[0]}, needs=needs).predict()
         if step.possible().all():  # no tanh gives the most extreme optical depths
             twin = f"tanh with the same optical depth, {tau:.4f}"
             draw_polarization({name: cl["ee"], twin: _lensed(step)["ee"]}, folder / "cl_ee")
@@ -48,38 +136,7 @@ def write_spectra(
     return tau
 
 
-def history(
-    file: Path | str,
-    quantity: str | None = None,
-    *,
-    output: Path | str | None = None,
-    cosmology: Mapping[str, Any] | None = None,
-    l_max: int = L_MAX,
-) -> dict[str, Any]:
-    """tau_reio, z_reio, delta_z and z_end of a table; and with `output`, its spectra and figures there.
-
-    `cosmology` holds any of CLASS's parameters; the rest are fiducial.
-    """
-    table = {"reio_table_file": str(file), "reio_table_quantity": quantity}
-    prediction = Theory({**(cosmology or {}), **table}).predict()
-    with np.errstate(all="ignore"):
-        if not prediction.possible().all():
-            raise InputError(f"This cosmology is impossible: {cosmology}. {prediction.class_failure()}")
-    result: dict[str, Any] = {name: float(prediction.derived(name)[0]) for name in HISTORY_PARAMETERS}
-
-    assert isinstance(prediction.theory.model, Tabulated)
-    rows, background = prediction.theory.model.table, prediction.background
-    result |= {"tau_extension": 0.0, "remarks": [*rows.notes]}
-    if scale := tail_scale(rows, background):
-        added = result["tau_reio"] - float(tabulated_history(rows, background, tail=False).tau_reio[0])
-        result["tau_extension"] = added
-        result["remarks"].append(
-            f"The table ends partly ionized, at z={rows.z[-1]:g}. Beyond that Q falls by a factor e "
-            f"every {scale:.2f} in z, which adds {added:.2g} to tau."
-        )
-    if output is not None:
-        folder = Path(output)
-        with output_folder(folder, by_content(prediction.theory.fixed) | {"l_max": l_max}):
-            result["class_tau_reio"] = write_spectra(table, cosmology or {}, folder, Path(file).name, l_max)
-            write_json(folder / "summary.json", formats.HISTORY_SUMMARY, result)
-    return result
+def _lensed(prediction: Prediction) -> Mapping[str, Array]:
+    if not prediction.possible().all():
+        raise InputError(f"CLASS cannot compute this history: {prediction.class_failure()}")
+    return {name: cl[0] for name, cl in prediction.spectra.cl.items()}

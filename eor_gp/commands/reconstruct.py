@@ -7,7 +7,7 @@ from eor_gp.base import formats
 from eor_gp.base.parallel import Parallel, Workers, open_parallel
 from eor_gp.base.storage import write_json
 from eor_gp.checks.predictive import predictive_check
-from eor_gp.datasets.text import Source
+from eor_gp.datasets.sources import Source
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.writing import write_montepython_inputs, write_run

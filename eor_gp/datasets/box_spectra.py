@@ -1,25 +1,34 @@
 """A table of the 21 cm and matter spectra of a simulated box, in the emulator's bins of k."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
 
-from .tables.table import Column, read_table
-from .text import Source
+from .numeric import one_sigma_errors, table_notes
+from .sources import Source
+from .tables.quantities import Quantity, Vocabulary, spellings
+from .tables.reading import read_table
+from .tables.table import Column
 
-_TITLES = {
-    "delta2_21": "delta2(21|auto)(mk2)?",
-    "delta2_cross": "delta2(cross|21xd|21xdelta)",
-    "bias2": "(bias2|b2)",
-    "delta2_matter": "delta2(matter|m|dd)",
+_SPECTRA = {
+    quantity.name: quantity
+    for quantity in (
+        Quantity("delta2_21", spellings("delta2", "21|auto"), units=("mK^2",)),
+        Quantity(
+            "delta2_cross", spellings("delta2", "cross|21xd|21xdelta"), units=("mK",), takes=("absolute",)
+        ),
+        Quantity("bias2", spellings("bias2|b2"), units=("mK^2",)),
+        Quantity("delta2_matter", spellings("delta2", "matter|m|dd")),
+    )
 }
-OBSERVABLES = tuple(_TITLES)
-_K = "k(h1?mpc1?)?"
-_ERROR = "((err|error|sigma){0}|{0}(err|error|sigma)(mk2)?)"
+OBSERVABLES = tuple(_SPECTRA)
+_WAVENUMBER = Quantity("k", spellings("k|wavenumber|khmpc"), units=("h/Mpc",), is_axis=True)
+_VOCABULARY = Vocabulary([_WAVENUMBER, *_SPECTRA.values()])
+_MAX_ROWS = 1000
 _K_TOLERANCE = 0.02  # a bin's mean k lies 5% above its centre, and must not be taken for it
 
 
@@ -28,44 +37,68 @@ class BinnedSpectra:
     """Spectra of a box, by the names in `OBSERVABLES`.
 
     Attributes:
-        bins: The indices of the bins of k that the table has a row for.
-        values: Each spectrum over all bins, of shape (bins of k,), with NaN where the table has no value.
+        k: The centres of all the bins, in h/Mpc.
+        bins: The indices of those that the table has a row for.
+        values: Each spectrum, shaped like `k`, with NaN where the table has no value.
         errors: Their 1 sigma errors, likewise.
+        notes: What was left unread, for the user.
     """
 
+    k: Array
     bins: tuple[int, ...]
     values: Mapping[str, Array]
     errors: Mapping[str, Array]
+    notes: tuple[str, ...] = ()
 
-
-def _rows(column: Column, k: Array) -> dict[int, int]:
-    """The row of each bin that the table has."""
-    if re.search("mpc", column.title, re.IGNORECASE) and "h" not in column.title:
-        raise column.error(0, "is not in h/Mpc.")
-    offsets = np.abs(column.numbers()[:, None] / k - 1)
-    centres = ", ".join(f"{centre:.3g}" for centre in k)
-    column.refuse(offsets.min(axis=1) > _K_TOLERANCE, f"is no bin's centre. Those are {centres} h/Mpc.")
-    bins = offsets.argmin(axis=1).tolist()
-    column.refuse([index in bins[:row] for row, index in enumerate(bins)], "repeats an earlier row's bin.")
-    return {index: row for row, index in enumerate(bins)}
+    def as_columns(self) -> dict[str, ArrayLike]:
+        """The columns of a table that reads back to these spectra, by title."""
+        rows = list(self.bins)
+        columns: dict[str, ArrayLike] = {"k": self.k[rows]}
+        for name in self.values:
+            columns[name] = self.values[name][rows]
+            columns[f"{name}_err"] = self.errors[name][rows]
+        return columns
 
 
 def read_box_spectra(
     source: Source, k: Array, *, observables: Sequence[str], signed_cross: bool
 ) -> BinnedSpectra:
-    """Read the `observables` from a table whose rows lie at some of the bins' centres `k`, in h/Mpc."""
-    table = read_table(source, [_K, *_TITLES.values(), *map(_ERROR.format, _TITLES.values())], max_rows=1000)
-    bins = [*_rows(table.need(_K, "k in h/Mpc"), k)]
+    """Read a table whose rows lie at the centres of some of the bins. An empty cell leaves its value out.
+
+    Args:
+        source: The table.
+        k: The centres of all the bins, in h/Mpc.
+        observables: Which of `OBSERVABLES` to read.
+        signed_cross: Whether the cross spectrum must have its sign.
+
+    Raises:
+        InputError: If the table is damaged or ambiguous, lacks an observable, or has a row in no bin.
+    """
+    table = read_table(source, _VOCABULARY, max_rows=_MAX_ROWS)
+    axis = table.need(_WAVENUMBER, "k in h/Mpc")
+    bins = _bins(axis, k)
+    used = [axis]
     values = {name: np.full(len(k), np.nan) for name in observables}
     errors = {name: np.full(len(k), np.nan) for name in observables}
     for name in observables:
-        column = table.need(_TITLES[name], f"{name}, one of eor_z7.observables")
-        values[name][bins] = found = column.numbers(optional=True)
-        if name == "delta2_21" and re.search(r"(?<![a-zA-Z])K(?![a-z])|[u\u00b5\u03bc]K", column.title):
-            raise table.error(f"{column.title!r} is not in mK^2.")
-        if name == "delta2_cross" and signed_cross and re.search(r"\||abs", column.title):
-            raise table.error(f"{column.title!r} is a magnitude. Set eor_z7.signed_cross = False.")
-        if error := table.find(_ERROR.format(_TITLES[name])):
-            errors[name][bins] = error.numbers(optional=True)
-            error.refuse(~np.isnan(found) & ~(errors[name][bins] >= 0), "is missing or negative.")
-    return BinnedSpectra(bins=tuple(bins), values=values, errors=errors)
+        column = table.need(_SPECTRA[name], f"{name}, one of eor_z7.observables")
+        if column.title.absolute and signed_cross:
+            raise table.error(f"{column.label!r} is a magnitude. Set eor_z7.signed_cross = False.")
+        numbers = column.numbers(optional=True)
+        sigma, sources = one_sigma_errors(table, column, numbers)
+        if not np.isnan(sigma).all():
+            sources[0].refuse(~np.isnan(numbers) & np.isnan(sigma), "is missing.")
+        values[name][bins] = numbers
+        errors[name][bins] = sigma
+        used += [column, *sources]
+    return BinnedSpectra(k=k, bins=tuple(bins), values=values, errors=errors, notes=table_notes(table, used))
+
+
+def _bins(axis: Column, k: Array) -> list[int]:
+    """The bin of each row."""
+    offsets = np.abs(axis.numbers()[:, None] / k - 1)
+    centres = ", ".join(f"{centre:.3g}" for centre in k)
+    axis.refuse(offsets.min(axis=1) > _K_TOLERANCE, f"is no bin's centre. Those are {centres} h/Mpc.")
+    bins = offsets.argmin(axis=1).tolist()
+    axis.refuse([index in bins[:row] for row, index in enumerate(bins)], "repeats an earlier row's bin.")
+    return bins

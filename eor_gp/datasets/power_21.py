@@ -1,23 +1,27 @@
 """A table of the 21 cm power spectrum in cells of redshift, wavenumber and angle."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array
 
-from .tables.table import REDSHIFT, read_table
-from .text import Source
+from .numeric import one_sigma_errors, table_notes
+from .sources import Source
+from .tables.quantities import REDSHIFT, Quantity, Vocabulary, spellings
+from .tables.reading import read_table
 
 POWER_TITLES = ("z", "k", "mu", "P_21", "sigma")
-_TITLES = {"z": REDSHIFT, "k": "k(1?mpc1?)?", "mu": "mu", "P_21": "p(21|ower)?(mk2mpc3)?"}
-_TITLES["sigma"] = "(sigma|err|error)(mk2mpc3)?"
+_WAVENUMBER = Quantity("k", spellings("k|wavenumber|k1mpc"), units=("1/Mpc",), is_axis=True)
+_COSINE = Quantity("mu", spellings("mu"), is_axis=True)
+_POWER = Quantity("P_21", spellings("p|p21|power"), units=("mK^2 Mpc^3",))
+_VOCABULARY = Vocabulary([REDSHIFT, _WAVENUMBER, _COSINE, _POWER])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PowerCells:
-    """The 21 cm power spectrum, one cell to a row. Every attribute has shape (cells,).
+    """The 21 cm power spectrum, one cell to a row. Every array has shape (cells,).
 
     Attributes:
         z: The centre of the cell's bin of redshift.
@@ -25,6 +29,7 @@ class PowerCells:
         mu: The cosine of its angle to the line of sight.
         power: P_21 in mK^2 Mpc^3, with the instrument's resolution divided out.
         sigma: Its 1 sigma error.
+        notes: What was left unread, for the user.
     """
 
     z: Array
@@ -32,26 +37,41 @@ class PowerCells:
     mu: Array
     power: Array
     sigma: Array
+    notes: tuple[str, ...] = ()
+
+    def as_columns(self) -> dict[str, ArrayLike]:
+        """The columns of a table that reads back to these cells, by title."""
+        return dict(zip(POWER_TITLES, (self.z, self.k, self.mu, self.power, self.sigma), strict=True))
 
 
 def read_power_21(
     source: Source, *, z_max: float, k_range: tuple[float, float], max_cells: int
 ) -> PowerCells:
-    """Read a table of z, k, mu, P_21 and sigma."""
-    table = read_table(source, [*_TITLES.values()], max_rows=max_cells)
-    z, k, mu, power, sigma = (table.need(pattern, title) for title, pattern in _TITLES.items())
-    for column in (k, power, sigma):
-        if re.search(r"(?<![a-z])h(?![a-z])", column.title):
-            raise table.error(f"{column.title!r} is in units with h. Give k in 1/Mpc and P in mK^2 Mpc^3.")
-    sigma.refuse(sigma.numbers() <= 0, "is not positive.")
+    """Read a table of z, k, mu, P_21 and sigma.
+
+    Args:
+        source: The table.
+        z_max: The highest redshift that it may have.
+        k_range: The least and greatest wavenumber, in 1/Mpc.
+        max_cells: The most rows.
+
+    Raises:
+        InputError: If it is damaged, ambiguous or out of range, or its redshifts do not fall into bins.
+    """
+    table = read_table(source, _VOCABULARY, max_rows=max_cells)
+    z, k, mu, power = map(table.need, (REDSHIFT, _WAVENUMBER, _COSINE, _POWER))
+    values = power.numbers()
+    sigma, errors = one_sigma_errors(table, power, values)
+    notes = table_notes(table, [z, k, mu, power, *errors])
+    if not errors:
+        raise table.lacks("sigma")
+    errors[0].refuse(~(sigma > 0), "is not positive.")
+
     redshifts = z.between(0.1, z_max)
     _, counts = np.unique(redshifts, return_counts=True)
     if len(counts) * counts.max() > 2 * max_cells:
         raise table.error(f"{len(counts)} different redshifts. Give each row the centre of its bin.")
+    wavenumbers = k.between(*k_range, "It is in 1/Mpc.")
     return PowerCells(
-        z=redshifts,
-        k=k.between(*k_range, "It is in 1/Mpc."),
-        mu=mu.between(-1, 1),
-        power=power.numbers(),
-        sigma=sigma.numbers(),
+        z=redshifts, k=wavenumbers, mu=mu.between(-1, 1), power=values, sigma=sigma, notes=notes
     )

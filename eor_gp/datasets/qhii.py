@@ -1,91 +1,115 @@
-"""Constraints on the ionized fraction."""
+"""Constraints on the ionized fraction of the volume."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from eor_gp.base.errors import InputError
 
-from .catalog import Selection, cite_key, is_file, match_name, open_source, shipped_table
-from .columns import error_titles, read_values, reduced
-from .history import IONIZED, NEUTRAL
-from .measurements import Series
-from .text import Source
+from .catalog import shipped_sets
+from .fractions import IONIZED, NEUTRAL, best_weighted
+from .measurements import Series, constraints
+from .names import cite_key
+from .selection import OVERLAPS, Selection, load_series, measurement_vocabulary, overlaps
+from .sources import Source
+from .tables.quantities import MEASURED, Quantity, spellings
+from .tables.table import Column, TitledTable
+from .tables.unread import refuse_prose
+from .tables.values import Reading, read_values
 
-QHII_SETS = ("qhii_modern", "qhii_paper", "qhii_alternatives")
-_FRACTION = f"{IONIZED}|{NEUTRAL}|value"
-_QHII_TITLES = [_FRACTION, *error_titles(_FRACTION)]
+_VALUE = Quantity("value", spellings("value"), takes=(*MEASURED, "percent"))  # stands for Q
+_VOCABULARY = measurement_vocabulary(IONIZED, NEUTRAL, _VALUE)
+_CLEAR_SIGMAS = 3  # by which rows must lie off Q = 0.5 to show that Q and x_HI are mixed up
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class QData(Series):
-    """Constraints on the volume-weighted ionized fraction."""
+    """Constraints on the volume-weighted ionized fraction Q. Those on x_HI have been turned round."""
 
-
-def qhii_names() -> list[str]:
-    """The shipped sets that can be fitted, with each alternative swapped into the modern one."""
-    return ["qhii_modern", "qhii_paper", *(f"qhii_modern+{paper}" for paper in _overlaps())]
-
-
-def _overlaps() -> dict[str, list[str]]:
-    """For each alternative paper, the papers of the modern set whose objects it reuses."""
-    table = shipped_table("qhii_alternatives", _QHII_TITLES)
-    rows = zip(table.texts("reference"), table.texts("overlaps"), strict=True)
-    return {cite_key(paper): [cite_key(other) for other in others.split(";")] for paper, others in rows}
+    title: ClassVar[str] = "Q"
 
 
 def load_qhii(source: Source) -> QData:
-    """Ionized fractions from a file, a shipped set, or an edit like `qhii_modern+Davies2026`."""
-    edited = re.fullmatch(r"(?i)(qhii_modern|qhii_paper)((?:[-+][a-z]+\+?[0-9]*)+)", str(source))
-    if edited and not is_file(source, QHII_SETS):
-        return _edited(load_qhii(edited[1]), edited[2])
-    selection = open_source(source, QHII_SETS, _QHII_TITLES, "Q_HII data set")
-    if (
-        selection.table.find("overlaps")
-        and len(papers := dict.fromkeys(map(cite_key, selection.references()))) > 1
-    ):
+    """Load constraints on the ionized fraction.
+
+    Args:
+        source: A shipped set, an edit of one such as `qhii_modern+Davies2026-Mason2018`, or a table of z and
+            Q or x_HI with errors.
+
+    Raises:
+        InputError: If the name is unknown, or the table is damaged or ambiguous.
+
+    Example:
+        >>> len(load_qhii("qhii_modern-Mason2018"))
+        12
+    """
+    return load_series(source, shipped_sets("qhii"), _VOCABULARY, _read)
+
+
+def qhii_names() -> list[str]:
+    """The shipped sets that can be fitted, with each alternative swapped in."""
+    sets = shipped_sets("qhii")
+    names = [name for name in sets.tables if name not in sets.alternatives.values()]
+    for name, alternatives in sets.alternatives.items():
+        names += [f"{name}+{paper}" for paper in overlaps(alternatives, _VOCABULARY)]
+    return names
+
+
+def _read(selection: Selection) -> QData:
+    table = selection.table
+    papers = dict.fromkeys(map(cite_key, selection.references()))
+    if table.labelling(OVERLAPS) and len(papers) > 1:
         raise InputError(
-            f"{source} holds several analyses of the same objects, which cannot be fitted together. "
+            f"{selection.name} holds several analyses of the same objects, which cannot be fitted together. "
             f"Swap one into the modern set, as in qhii_modern+Davies2026. It offers: {', '.join(papers)}."
         )
-    return _fractions(selection)
+    column = _column_of_fractions(table)
+    reading = read_values(table, column).in_linear()
+    _require_fractions(reading)
+    rows = constraints(
+        reading.complement() if column.title.quantity is NEUTRAL else reading, edges=(0.0, 1.0)
+    )
+    redshifts = selection.redshifts()
+    data = QData(z=redshifts.z, **rows, **selection.labels(reading, redshifts))
+    _refuse_recombining(data, column)
+    return data
 
 
-def _fractions(selection: Selection) -> QData:
-    table = selection.table
-    neutral = table.find(NEUTRAL)
-    wanted = "the ionized (Q) or neutral (x_HI) fraction"
-    column = table.find(f"{IONIZED}|{NEUTRAL}") or table.need("value", wanted)
-    reading = read_values(table, column, NEUTRAL if neutral else f"{IONIZED}|value")
+def _column_of_fractions(table: TitledTable) -> Column:
+    column = table.only(best_weighted(table.candidates(IONIZED, NEUTRAL), "volume"))
+    if column is None:
+        column = table.need(_VALUE, "the ionized (Q) or neutral (x_HI) fraction")
+        refuse_prose(table, r"neutral|\b[xQ][_ ]*HI\b", f"Title {column.label!r} Q or x_HI.")
+    if column.title.weighting == "mass":
+        raise table.error(f"{column.label!r} is weighted by mass, but measurements are fitted by volume.")
+    return column
+
+
+def _require_fractions(reading: Reading) -> None:
+    column = reading.column
     reading.within(0, 1, "is not a fraction from 0 to 1. If it is a percentage, put [%] in the title.")
+    if column.title.logarithm:
+        return
     column.refuse(np.fmax(reading.err_lo, reading.err_hi) > 1, "has an error above 1. Is that in percent?")
-    rows = reduced(reading.complement() if neutral else reading, edges=(0.0, 1.0))
-    return QData(z=selection.redshifts(), **selection.labels(), **rows)
+    encloses = (reading.err_lo < reading.value) & (reading.value < reading.err_hi)
+    is_measured = reading.bound == 0
+    if encloses[is_measured].all():
+        column.refuse(
+            is_measured & (reading.value + reading.err_hi > 1.1),
+            "lies between its two errors, as if they were the ends of its interval. Give distances from the value.",
+        )
 
 
-def _edited(data: QData, edits: str) -> QData:
-    """Drop each -Paper. Add each +Paper of the alternatives in place of those whose objects it reuses."""
-    name, overlaps, replaced_by = data.name, _overlaps(), dict[str, str]()
-    for sign, paper in re.findall(r"([-+])([A-Za-z]+(?:\+?[0-9]+)?)", edits):
-        present = [cite_key(reference) for reference in data.references]
-        if sign == "-":
-            paper = match_name(paper, present, f"paper in {name}:")
-            data = data.without([key == paper for key in present])
-        elif data.name != "qhii_modern":
-            raise InputError(
-                f"The alternatives are matched to qhii_modern, not {data.name}: write qhii_modern+{paper}."
-            )
-        else:
-            paper = match_name(paper, overlaps, "alternative")
-            replaced = overlaps[paper]
-            if rivals := [replaced_by[key] for key in replaced if key in replaced_by]:
-                raise InputError(f"{paper} and {rivals[0]} use the same objects. Swap in one of them.")
-            replaced_by |= dict.fromkeys(replaced, paper)
-            data = data.without([key in replaced for key in present]).joined(
-                load_qhii(f"qhii_alternatives:{paper}")
-            )
-        name += sign + paper
-        if not len(data):
-            raise InputError(f"{name} leaves no measurements.")
-    return replace(data, name=name).select(np.argsort(data.z, kind="stable"))
+def _refuse_recombining(data: QData, column: Column) -> None:
+    """Refuse data that are clearly neutral at their lowest redshift, and clearly ionized at their highest."""
+    late = int(np.argmin(data.z))
+    early = int(np.argmax(data.z))
+    ends_neutral = data.value[late] + _CLEAR_SIGMAS * data.sigma_hi[late] < 0.5
+    starts_ionized = data.value[early] - _CLEAR_SIGMAS * data.sigma_lo[early] > 0.5
+    if ends_neutral and starts_ionized:
+        raise column.error(
+            late,
+            f"makes the universe more neutral at z={data.z[late]:g} than at z={data.z[early]:g}. "
+            "Are the ionized fraction (Q) and the neutral one (x_HI) mixed up?",
+        )

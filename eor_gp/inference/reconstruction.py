@@ -13,7 +13,7 @@ from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.base.parameters import Parameter
 from eor_gp.base.parts import Needs
 from eor_gp.datasets.catalog import is_none
-from eor_gp.datasets.text import Source
+from eor_gp.datasets.sources import Source
 from eor_gp.likelihoods.prior import DeclaredPriors, Prior
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import MODELS, Model, default_model

@@ -10,6 +10,7 @@ from typing import Any, Self
 from eor_gp.base.errors import InputError, suggest
 from eor_gp.base.identity import by_content, is_path_option
 from eor_gp.base.parameters import ROLES, Parameter
+from eor_gp.datasets.catalog import is_shipped
 from eor_gp.reionization.emulator.emulator import WEIGHTS_FILE
 
 Options = Mapping[str, Any]
@@ -140,7 +141,7 @@ def _absolute_paths(options: Options, folder: Path) -> dict[str, Any]:
         path = folder / Path(value).expanduser()
         # A `dataset` may be no file at all. But one in the working directory must not stand in for it.
         is_elsewhere = "." in value and Path(value).is_file()
-        if option != "dataset" or path.is_file() or is_elsewhere:
+        if option != "dataset" or (path.is_file() and not is_shipped(value)) or is_elsewhere:
             resolved[option] = str(path.resolve())
     return resolved
 

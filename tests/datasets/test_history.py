@@ -72,7 +72,9 @@ def test_thermodynamics_output_of_class(tmp_path):
         tmp_path / "thermodynamics.dat", np.transpose(list(columns.values()))[::20], "%24.12e", header=header
     )
     table = read_history(tmp_path / "thermodynamics.dat")
-    assert columns["z"].max() > 1e6 and 45 < table.z[-1] <= 50 and table.quantity == "xe"
+    assert columns["z"].max() > 1e6
+    assert 45 < table.z[-1] <= 50
+    assert table.quantity == "xe"
     np.testing.assert_allclose(table.values, np.interp(table.z, columns["z"], columns["x_e"]), rtol=1e-9)
 
 
@@ -84,7 +86,8 @@ def test_legal_shapes_are_left_alone(saved):
 
 def test_overshoot_is_clipped_and_reported(saved):
     table = read_history(saved("z Q", [5, 7, 12], [1.01, 0.5, -1e-20]))
-    assert table.values.tolist() == [1, 0.5, 0] and "0.01" in table.notes[0]
+    assert table.values.tolist() == [1, 0.5, 0]
+    assert "0.01" in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,115 +1,205 @@
-"""What one cell of a table says: a number, a value with its errors, a limit, or a column's title."""
+"""What one cell of a table says: a number, a value with its errors, a limit, or a range."""
 
 import math
 import re
-import unicodedata
-from functools import lru_cache
 from typing import NamedTuple
 
-_DIGITS = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)"
-# 1e-3, 1D-03 and 1x10^-3.
-_EXPONENT = r"(?:[ed]|\s*(?:[x\u00d7*]|\\times)\s*10\^)\{?([-+]?[0-9]+)\}?"
-_NUMBER = re.compile(rf"([-+]?{_DIGITS})(?:{_EXPONENT})?\s*(%?)", re.IGNORECASE)
-_NO_LETTER = re.compile(r"([-+]?[0-9]?\.[0-9]+)([-+][0-9]{3})()")  # Fortran writes 1.0E-100 as 1.0-100
-_SIZE = rf"{_DIGITS}(?:[eEdD][-+]?[0-9]+)?%?"
-_WITH_ERRORS = re.compile(rf"([-+]?{_SIZE})(?:\u00b1({_SIZE})|([-+]{_SIZE})/?([-+]{_SIZE})|([-+]{_SIZE}))")
+from .markup import FOOTNOTE, plain
+
 PLUS_MINUS = r"\u00b1|\+/?-|\\pm"
-_BLANKS = {
-    "",
-    "-",
-    "--",
-    "---",
-    "...",
-    "\u2026",
-    "nan",
-    "-nan",
-    "na",
-    "n/a",
-    "#n/a",
-    "null",
-    "none",
-    r"\nodata",
-}
+LEVEL = r"(?:(?:[5-9][0-9](?:\.[0-9]+)?) ?(?:%|per ?cent)|[1-5][ -]?(?:\\?sig(?:ma)?|\u03c3))"
+
+_DIGITS = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)"
+_POWER = r"(?:[eEdD]|\s*[xX\u00d7*]\s*10\s*(?:\^|(?=[-+])))([-+]?[0-9]+)"  # e-3, D-03 and x10^-3
+_SIZE = rf"{_DIGITS}(?:[eEdD][-+]?[0-9]+|[x\u00d7]10\^[-+]?[0-9]+)?%?"
+_SIMPLE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_NUMBER = rf"([-+]?) ?({_DIGITS})(?:{_POWER})?\s*(%?)"
+_FORTRAN_NUMBER = r"([-+]?)([0-9]?\.[0-9]+)([-+][0-9]{3})()"  # Fortran writes 1.0E-100 as 1.0-100
+_ERROR = rf"(?:\u00b1({_SIZE})|([-+]{_SIZE})[/,]?([-+]{_SIZE})|([-+]{_SIZE}))(?:\((?:stat|syst?)\.?\))?"
+_BLANKS = {"", "-", "--", "---", "...", "\u2026", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "<na>"}
+_BOUNDS = {"<": -1, ">": 1}
 
 
 class Quoted(NamedTuple):
-    """A value as a paper quotes it. `bound` is 1 after ">" and -1 after "<". Missing parts are NaN."""
+    """A value as a paper quotes it. Parts that are not given are NaN.
+
+    Attributes:
+        value: The central value, or the bound of a limit.
+        err_lo: The distance to the lower end of its interval.
+        err_hi: The distance to the upper end.
+        bound: 1 for a lower limit, -1 for an upper limit, and 0 for a measurement.
+        confidence: The probability that the interval holds, from 0.5 to 1.
+    """
 
     value: float
     err_lo: float = math.nan
     err_hi: float = math.nan
     bound: int = 0
+    confidence: float = math.nan
 
 
 def is_blank(cell: str) -> bool:
-    return cell.lower() in _BLANKS
+    """Whether a cell is empty, or has one of the usual signs for that."""
+    return cell.lower() in _BLANKS or (("\\" in cell or "$" in cell) and plain(cell) in _BLANKS)
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell starts as a number would, even if it is damaged."""
+    return bool(re.match(r"(?i)[-+<>=~(\[*'.,\u00b1\s]*([0-9]|nan$|inf$)|#[A-Z/0]+[!?]|#N/A", plain(cell)))
+
+
+def _unmarked(cell: str) -> str:
+    """The plain text of a cell, without the mark of a footnote at its end."""
+    text = plain(cell)
+    if "^" in text and "10^" not in text.replace(".10^", ""):
+        text = re.sub(r"(\.[0-9]+) ?\^[1-9]$", r"\1", text)
+    return re.sub(rf"(?<=[0-9)%]) ?(\^\(?[a-z](,[a-z])*\)?|\^?[*{FOOTNOTE}]+)$", "", text)
 
 
 def parse_number(cell: str, unit: float = 1.0) -> float | None:
-    """The finite number in `cell`, times `unit` unless it has a percent sign of its own; otherwise None."""
-    match = _NUMBER.fullmatch(cell.strip("$")) or _NO_LETTER.fullmatch(cell)
+    """Read a finite number, such as `1.5e-3`, `1,5D-03`, `1.5x10^-3` or `15%`.
+
+    Args:
+        cell: The text.
+        unit: What multiplies the number, unless it has a percent sign of its own.
+
+    Returns:
+        The number, or None if the cell holds anything else.
+    """
+    if _SIMPLE_NUMBER.fullmatch(cell):
+        number = float(cell) * unit
+        return number if math.isfinite(number) else None
+    text = _unmarked(cell)
+    if text.startswith("10^"):
+        text = "1x" + text
+    match = re.fullmatch(_NUMBER, text) or re.fullmatch(_FORTRAN_NUMBER, text)
     if not match:
         return None
-    digits, exponent, percent = match.groups()
-    number = float(f"{digits.replace(',', '.')}e{exponent or 0}")
+    sign, digits, exponent, percent = match.groups()
+    number = float(f"{sign}{digits.replace(',', '.')}e{exponent or 0}")
     number = number / 100 if percent else number * unit
     return number if math.isfinite(number) else None
 
 
+def parse_confidence(cell: str) -> float | None:
+    """Read `0.95`, `95`, `95% CL` or `2sigma` as a probability, or give None."""
+    text = plain(cell).lower()
+    sigmas = re.fullmatch(r"([1-5])[ _-]?(?:\\?sig(?:ma)?|\u03c3)", text)
+    if sigmas:
+        return math.erf(int(sigmas[1]) / math.sqrt(2))
+    number = parse_number(re.sub(r" ?(%|per ?cent)( ?c\.?[li]\.?)?$", "%", text)) or 0.0
+    probability = number / 100 if number >= 50 else number
+    return probability if 0.5 <= probability < 1 - 1e-9 else None
+
+
 def parse_quoted(cell: str, unit: float = 1.0) -> Quoted | None:
-    """Read 0.5, <0.5, 0.5+-0.1, 0.5+0.1-0.2, <0.5+0.1, or their LaTeX forms."""
-    text = cell.strip("$ ")
-    sign = re.match(r"([<\u2264\u2272])=?|([>\u2265\u2273])=?", text)
-    bound = 0 if not sign else -1 if sign[1] else 1
-    text = text[sign.end() :].strip("$ ") if sign else text
-    if (value := parse_number(text, unit)) is not None:
-        return Quoted(value, bound=bound)
+    """Read a value with whatever its cell says of errors, a limit and a confidence level.
+
+    Several errors, such as a statistical and a systematic one, are added in quadrature.
+
+    Args:
+        cell: The text, plain or in LaTeX: `0.5`, `<0.5`, `0.5+-0.1`, `0.5+0.1-0.2`, `<0.5+0.1`, `0.59(15)`,
+            `(1.9+-0.4)x10^25` or `<0.3 (95%)`.
+        unit: What multiplies the numbers, unless they have a percent sign of their own.
+
+    Returns:
+        The parts, or None unless the whole cell is understood.
+
+    Example:
+        >>> parse_quoted("0.5 +0.1 -0.2")[:3]
+        (0.5, 0.2, 0.1)
+    """
+    value = parse_number(cell, unit)
+    if value is not None:
+        return Quoted(value)
+    text = _unmarked(cell)
+    if not any(map(str.isdigit, text)):
+        return None
+
+    confidence = math.nan
+    level = re.search(rf"(?i)[(\[] ?({LEVEL})(?: ?c\.?[li]\.?)? ?[)\]]$", text)
+    if level:
+        confidence = parse_confidence(level[1]) or math.nan
+        text = text[: level.start()].strip()
+    bound = _BOUNDS.get(text[:1], 0)
+    if bound:
+        text = text[1:].removeprefix("=").strip()
+
+    value = parse_number(text, unit)
+    quoted = _with_errors(text, unit, one_sided=bool(bound)) if value is None else Quoted(value)
+    return quoted and quoted._replace(bound=bound, confidence=confidence)
+
+
+def _with_errors(text: str, unit: float, *, one_sided: bool) -> Quoted | None:
+    """Read a value that is followed by errors. Only a limit's error may be `one_sided`."""
+    concise = re.fullmatch(r"(-?[0-9]+\.([0-9]+))\(([0-9]{1,2})\)", text)
+    if concise:
+        error = float(f"{concise[3]}e-{len(concise[2])}") * unit
+        return Quoted(float(concise[1]) * unit, error, error)
     if re.search(r"[0-9]\s+[0-9.]", text):
         return None
-    match = _WITH_ERRORS.fullmatch(re.sub(r"[\s$^_{}()]", "", re.sub(PLUS_MINUS, "\u00b1", text)))
-    if not match or (match[5] and not bound):
+
+    text = re.sub(r"\s|_|(?<![x\u00d7]10)\^", "", re.sub(PLUS_MINUS, "\u00b1", text).replace(" ", ""))
+    text, unit = _without_common_factor(text, unit)
+    bracketed = re.fullmatch(r"([^()]+)\(([-+\u00b1][^()]+)\)", text)  # 0.5 (+0.1, -0.2)
+    if bracketed and re.fullmatch(rf"[-+]?{_SIZE}", bracketed[1]):
+        text = bracketed[1] + bracketed[2]
+    whole = re.fullmatch(rf"([-+]?{_SIZE})((?:{_ERROR}){{1,3}})", text)
+    if not whole:
         return None
-    sides = dict.fromkeys("-+", match[2]) if match[2] else {s[0]: s[1:] for s in match.groups()[2:] if s}
-    value, below, above = (
-        parse_number(part, unit) for part in (match[1], sides.get("-", ""), sides.get("+", ""))
-    )
-    if value is None or (not match[5] and None in (below, above)):
+
+    errors: dict[str, list[str]] = {"-": [], "+": []}
+    for both, first, second, alone in re.findall(_ERROR, whole[2]):
+        if (alone and not one_sided) or (first and first[0] == second[0]):
+            return None
+        for signed in filter(None, (first, second, alone) if not both else ("-" + both, "+" + both)):
+            errors[signed[0]].append(signed[1:])
+    parts = [whole[1], *errors["-"], *errors["+"]]
+    if len({part.endswith("%") for part in parts}) > 1:  # 0.6+-10% may be relative
         return None
-    return Quoted(value, math.nan if below is None else below, math.nan if above is None else above, bound)
+    value = parse_number(whole[1], unit)
+    below, above = (_in_quadrature(errors[side], unit) for side in "-+")
+    if value is None or math.isinf(below) or math.isinf(above):
+        return None
+    return Quoted(value, below, above)
 
 
-_SPELLINGS = (
-    (r"\(z\)|\\(?:math)?(?:rm|it)|\\(?:text|bar|overline|langle|rangle)", ""),
-    (PLUS_MINUS, "err"),
-    (r"%", "percent"),
-    (r"\*|\\ast", "star"),
-    (r"\+", "plus"),
-    (r"^-|-(?=[)\]]?$)|(?<=^1) *-", "minus"),
-    (r"[\u03b1-\u03c9]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower()),
-    (r"[^a-z0-9]", ""),
-)
+def _in_quadrature(sizes: list[str], unit: float) -> float:
+    """The total of some errors: NaN if there are none, and infinite if one overflows."""
+    numbers = [parse_number(size, unit) for size in sizes]
+    return math.hypot(*(math.inf if number is None else number for number in numbers)) if sizes else math.nan
 
 
-@lru_cache(maxsize=4096)
-def squeeze(title: str) -> str:
-    """A title in lower-case letters and digits alone, so that `x_{\\rm HI}` and `XHI` are both `xhi`."""
-    text = unicodedata.normalize("NFKC", title).lower().strip()
-    for pattern, spelling in _SPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
+def _without_common_factor(text: str, unit: float) -> tuple[str, float]:
+    """Move a power of ten or percent sign that the value and its errors share into the unit."""
+    shared = re.fullmatch(rf"\(([^()]+)\)(?:{_POWER}|%)", text)
+    shared = shared or re.fullmatch(r"([^a-zA-Z\u00d7%]+)[x\u00d7*]10\^?([-+]?[0-9]+)", text)
+    shared = shared or re.fullmatch(r"((?:[2-9]|[0-9]{2})[^%]+)%()", text)
+    if not shared:
+        return text, unit
+    return shared[1], unit * float(f"1e{shared[2]}") if shared[2] else 0.01
 
 
-def title_key(title: str, known: str) -> str:
-    """The squeezed title, less a closing unit such as `[dex]` unless the pattern `known` expects it."""
-    for text in (title, re.split(r"[\[/]", title)[0], re.split(r"[(\[/]", title)[0]):
-        if re.fullmatch(known, key := squeeze(text)):
-            return key
-    return squeeze(title)
+def parse_position(cell: str) -> float | None:
+    """Read where a row lies on an axis such as the redshift, or give None.
+
+    `~7`, `z=7`, `7+-0.2` and `6.5-7.5` all give 7. A limit is no position.
+    """
+    text = re.sub(r"^(z ?[=~]|~) ?", "", _unmarked(cell))
+    quoted = parse_quoted(text)
+    if quoted:
+        return None if quoted.bound else quoted.value
+    ends = re.fullmatch(rf"({_DIGITS}) ?(?:--?|to|< ?z ?<) ?({_DIGITS})", text)
+    if not ends:
+        return None
+    low, high = (float(end.replace(",", ".")) for end in ends.groups())
+    return (low + high) / 2 if low < high else None
 
 
-def title_unit(title: str) -> float | None:
-    """The factor that a title states, as in `Q [%]` or `phi [1e-6 Mpc^-3]`."""
-    if re.search(r"(?<![0-9.])(?<![0-9] )(%|per ?cent)", title, re.IGNORECASE):
-        return 0.01
-    power = re.search(r"[(\[/]\s*\$?(?:1e|10\^\{?|10\*\*)([-+]?[0-9]{1,2})", title, re.IGNORECASE)
-    return float(f"1e{power[1]}") if power else None
+def is_numeric(cell: str) -> bool:
+    """Whether a cell holds a value or a position."""
+    if _SIMPLE_NUMBER.fullmatch(cell):
+        return True
+    if not any(map(str.isdigit, cell)) or (cell[:1].isalpha() and cell[0] != "z"):
+        return False
+    return parse_quoted(cell) is not None or parse_position(cell) is not None

@@ -1,220 +1,398 @@
-"""Where the header and the cells of a text table are, however it was saved."""
+"""Where the header, the rows and the notes of a text table are, however it was saved.
 
-import csv
+Every line under the header is a row, unless it is a comment, continues the titles, or is plainly a note.
+"""
+
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from eor_gp.base.errors import InputError
+import numpy as np
 
-from .cells import PLUS_MINUS, is_blank, parse_quoted, title_key
-
-_SEPARATORS = "\t;|&,"  # in order of preference; runs of spaces come last
-_SAMPLE = 40  # rows that settle the separator and the columns of numbers
-_PREAMBLE = 300  # lines searched for the header
-_HASH = r"#(?!N/A|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL)!|NAME\?)"  # a spreadsheet's error value is no comment
-_COMMENT = re.compile(rf'[\s"]*(?:{_HASH}|%|!|//)+')
-_EMPTY = re.compile(r'(?:[-=+:_\s,;|&"]|\\(?:hline|\w+rule|begin.*|end.*))*|"?sep=."?', re.IGNORECASE)
-_TWO_NUMBERS = re.compile(r"[-+]?[0-9.]+(?:[eEdD][-+]?[0-9]+)?(?:,[0-9]+)?[\s,;|&]+[-+]?\.?[0-9]")
-_QUOTED_BREAK = re.compile(
-    r'(?m)^[^#"\n]*(?:"[^"\n]*"[^"\n]*)*(?<![^,;\t\n])"[^"\n]+\n[^"]{0,1000}"(?![^,;\t\n]).*'
+from .cells import is_blank, is_numeric, looks_numeric, parse_number
+from .grid import Grid, Line, Origin
+from .header import Header, is_comment_of_units, is_row_of_units, read_header, with_units
+from .markup import plain
+from .quantities import REDSHIFT, REFERENCE, Vocabulary
+from .splitting import (
+    CELL_BREAK,
+    COMMENT_MARK,
+    SEPARATORS,
+    SPACES,
+    choose_separator,
+    numeric_places,
+    split_cells,
+    split_comment,
 )
-_PROSE = {"and", "are", "against", "for", "from", "is", "of", "the", "versus", "vs", "vs.", "with"}
-_TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-")
-    | dict.fromkeys("\u00a0\u2009\u202f", " ")
-    | {chr(0xFEE0 + code): chr(code) for code in range(33, 127)}  # full-width forms
-    | dict.fromkeys("\u201c\u201d", '"')
-    | dict.fromkeys("\ufeff\u200b\x1a", "")
-)
+from .titles import parse_title
+
+_SAMPLE_SIZE = 40  # rows that settle the separator and the columns of numbers
+_MAX_PREAMBLE = 300  # lines that are searched for a header
+_MAX_LISTED = 5  # skipped lines that a note quotes
+_RULE_CHARACTERS = '-=+:_,;|&" \t\f\v\0'
+_LABELLED_NOTE = r'(?i)[\s"]*((notes?|sources?|references|credits?) ?[:.]|table [A-Z]?[0-9])'
 
 
-class Row(NamedTuple):
-    line: int
+class _Row(NamedTuple):
+    line: Line
     cells: list[str]
 
 
-def _split(text: str, separator: str) -> list[str]:
-    """The cells of one line, without a closing comment."""
-    if "#" in text:
-        text = re.sub(rf'("[^"]*")|\s{_HASH}(?:\s.*|[^,;\t]*)$', lambda match: match[1] or "", text)
-    if separator == " ":
-        if re.search(r"[<>\u00b1\\]|\+/?-", text):
-            text = re.sub(rf"(?<=[0-9])\s*({PLUS_MINUS})\s*|([<>]=?)\s+", r"\1\2", text)
-        if '"' not in text:
-            return text.split()
-        text = text.strip().replace("\t", " ")
-    elif separator == "&":
-        text = re.sub(r"\\\\.*", "", text)
-    cells = (
-        next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-        if '"' in text
-        else text.split(separator)
-    )
-    return [cell.strip() for cell in cells]
+class _Shape(NamedTuple):
+    """What most of a table's rows look like.
 
-
-def _numbered(cells: list[str]) -> set[int]:
-    return {index for index, cell in enumerate(cells) if parse_quoted(cell)}
-
-
-def _separator(sample: list[str]) -> str:
-    """The first separator that frees a number, and leaves no two in one cell, on most lines that hold any."""
-
-    def frees(text: str, separator: str) -> bool:
-        cells = _split(text, separator)
-        numbered = _numbered(cells)
-        joined = any(_TWO_NUMBERS.match(cell) for index, cell in enumerate(cells) if index not in numbered)
-        return len(cells) > 1 and bool(numbered) and not (joined and len(numbered) < 3)
-
-    votes = {separator: sum(frees(text, separator) for text in sample) for separator in _SEPARATORS + " "}
-    return next(
-        separator for separator, count in votes.items() if 2 * count > max(votes.values()) or separator == " "
-    )
-
-
-def _phrases(words: list[str], known: str) -> list[str]:
-    """Join the neighbouring words that make one known title, such as "neutral fraction"."""
-    titles, start = [], 0
-    while start < len(words):
-        sizes = (
-            n for n in (4, 3, 2) if re.fullmatch(known, title_key(" ".join(words[start : start + n]), known))
-        )
-        size = 1 if re.search(r"[(\[/]", words[start]) else next(sizes, 1)
-        titles.append(" ".join(words[start : start + size]))
-        start += size
-    return titles
-
-
-def _readings(text: str, separator: str, known: str) -> Iterator[list[str]]:
-    """The ways to cut a line into titles. A header in a comment may have a separator of its own."""
-    if comment := _COMMENT.match(text):
-        text = '"' * comment[0].count('"') + re.sub(
-            r"(?i)^\s*(columns?|fields)\s*[:=]", "", text[comment.end() :]
-        )
-    if re.match(r"\s*1:", text):
-        yield [title.strip(" \t,;") for title in re.split(r"(?<![^\s,;])[0-9]+:", text)[1:]]
-    for other in (separator, *_SEPARATORS):
-        if other != " " and other in text:
-            yield _split(text, other)
-    words = re.findall(r'"[^"]*"|(?:\[[^]]*]|\([^)]*\)|\$[^$]*\$|\S)+(?:\s+(?:\[[^]]*]|\([^)]*\)))*', text)
-    yield [word.strip('"') for word in words]
-    yield re.split(r"\s{2,}", text.strip())
-    yield _phrases(words, known)
-
-
-def _header(preamble: list[tuple[int, str]], separator: str, widths: set[int], known: str) -> Row | None:
-    """The line above the numbers that best names their columns.
-
-    A comment must be no sentence and have one title a column, one of them known. A plain line may have less.
+    Attributes:
+        separator: What stands between cells.
+        width: The number of cells.
+        numeric: The indices of those that hold numbers.
     """
-    best, best_score = None, (False, False, 0, False)
-    for line, text in reversed(preamble):
-        plain = not _COMMENT.match(text)
-        for titles in _readings(text, separator, known) if len(text) < 5000 else ():
-            hits = sum(bool(re.fullmatch(known, title_key(title, known))) for title in titles)
-            fits = len(titles) in widths
-            if separator != " " and separator in text:
-                fits = fits or (hits > 1 and (plain or len(titles) > min(widths)))
-            if not plain and _PROSE.intersection(title.lower() for title in titles):
-                continue
-            score = (fits and hits > 0, plain and hits > 1, hits, plain)
-            named = (fits and hits) or (
-                plain and (hits > 1 or (fits and all(titles) and not _numbered(titles)))
-            )
-            if named and score > best_score:
-                best, best_score = Row(line, titles), score
+
+    separator: str
+    width: int
+    numeric: set[int]
+
+    def is_met_by(self, cells: Sequence[str]) -> bool:
+        """Whether `cells` have numbers in most of the places where the rows do."""
+        return 2 * len(numeric_places(cells) & self.numeric) > len(self.numeric)
+
+
+def text_lines(text: str) -> list[Line]:
+    """Number the lines of a text. A quoted cell with a line break in it is put on one line."""
+    if '"' in text:
+        broken_row = r'(?m)^[^#"\n]*(?:"[^"\n]*"[^"\n]*)*(?<![^,;\t\n])"[^"\n]+\n[^"]{0,1000}"(?![^,;\t\n]).*'
+        text = re.sub(broken_row, lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
+    return list(map(Line._make, enumerate(text.split("\n"), start=1)))
+
+
+def lay_out(
+    lines: Sequence[Line], vocabulary: Vocabulary, origin: Origin, separator: str | None = None
+) -> Grid:
+    """Find the titles and the cells of a text table.
+
+    Args:
+        lines: The text.
+        vocabulary: The quantities to expect, by which the header is known.
+        origin: The file, for messages.
+        separator: What stands between cells. By default it is found from the rows.
+
+    Raises:
+        InputError: If there are no numbers, a row has the wrong number of cells, or there are two headers.
+    """
+    comments, content = _comments_and_content(lines)
+    rows, shape = _split_rows(content, separator, origin)
+    first = next((index for index, row in enumerate(rows) if shape.is_met_by(row.cells)), 0)
+    widths = Counter(len(row.cells) for row in rows[first:])
+    above = [line for line in comments if line.number < content[first].number]
+    preamble = sorted(above + content[:first], key=lambda line: line.number)
+    header = _find_header(preamble, shape.separator, widths, vocabulary, origin)
+    if header is None or len(rows) == shape.width:
+        transposed = _transposed(above, rows, shape, vocabulary, origin)
+        if transposed:
+            return transposed
+
+    titles = None
+    skipped = []
+    if header:
+        skipped = preamble[: preamble.index(header.line)]
+        skipped = [line for line in skipped if not COMMENT_MARK.match(line.text)]
+        rows = rows[len(skipped) + (not header.is_comment) :]
+        titles = ["", *header.titles] if _has_untitled_index(header, rows) else header.titles
+        shape = shape._replace(width=len(titles))
+        titles, rows = _with_lower_titles(titles, header, comments, rows, shape)
+    rows, notes = _without_notes(rows, shape, vocabulary)
+    skipped += notes + _check_comments(comments, header, rows, shape, vocabulary, origin)
+
+    prose = [line for line in comments if not (header and line == header.line)]
+    grid = Grid(
+        origin=origin,
+        titles=titles,
+        header_line=(header or rows[0]).line.number,
+        columns=[],
+        lines=[row.line.number for row in rows],
+        prose=prose + skipped + _closing_comments(rows),
+        notes=_listed(skipped),
+    )
+    return _with_columns(grid, rows, shape, vocabulary)
+
+
+def _comments_and_content(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
+    """The comments, and the other lines that are not empty or rules."""
+    comments: list[Line] = []
+    content: list[Line] = []
+    for line in lines:
+        core = line.text.strip(_RULE_CHARACTERS)
+        if not core or (len(core) < 6 and core.lower().startswith("sep") and "=" in line.text):
+            continue
+        is_comment = core[0] in "#%!/" and COMMENT_MARK.match(line.text)
+        (comments if is_comment else content).append(line)
+    return comments, content
+
+
+def _split_rows(content: Sequence[Line], separator: str | None, origin: Origin) -> tuple[list[_Row], _Shape]:
+    """The cells of every line, and the shape that a sample of them has."""
+    texts = [split_comment(line.text)[0] for line in content]
+    sampled = slice(None, None, 1 + len(content) // _SAMPLE_SIZE)
+    separator = separator or choose_separator(texts[sampled])
+    rows = [_Row(line, split_cells(text, separator)) for line, text in zip(content, texts, strict=True)]
+
+    places = [numeric_places(row.cells) for row in rows[sampled]]
+    counts = Counter(place for in_row in places for place in in_row)
+    if not counts:
+        found = f" Line {content[-1].number} reads {_shown(content[-1])}." if content else ""
+        raise origin.error(None, f"no rows of numbers.{found}")
+    numeric = {place for place, count in counts.items() if 2 * count >= max(counts.values())}
+    widths = Counter(len(row.cells) for row, in_row in zip(rows[sampled], places, strict=True) if in_row)
+    return rows, _Shape(separator, width=widths.most_common(1)[0][0], numeric=numeric)
+
+
+def _closing_comments(rows: Sequence[_Row]) -> list[Line]:
+    lines = (Line(row.line.number, split_comment(row.line.text)[1]) for row in rows if "#" in row.line.text)
+    return [line for line in lines if line.text]
+
+
+def _find_header(
+    preamble: Sequence[Line], separator: str, widths: Counter[int], vocabulary: Vocabulary, origin: Origin
+) -> Header | None:
+    """The line above the numbers that best names their columns; of equally good ones, the lowest."""
+    best = None
+    for line in reversed(preamble[-_MAX_PREAMBLE:]):
+        if best and all(best.rank[:2]) and COMMENT_MARK.match(line.text):
+            continue
+        header = read_header(line, separator, widths, vocabulary)
+        if header and best and header.rank == best.rank and header.familiar == len(header.titles):
+            _require_same_titles(best, header, vocabulary, origin)
+        if header and (best is None or header.rank > best.rank):
+            best = header
     return best
 
 
-def _unpadded(header: Row | None, rows: list[Row]) -> list[Row] | None:
-    """Header and rows without empty cells, if these only come from tabs repeated to line the columns up."""
-    packed = [
-        Row(line, [cell for cell in cells if cell]) for line, cells in ([header] if header else []) + rows
+def _require_same_titles(
+    header: Header | None, other: Header, vocabulary: Vocabulary, origin: Origin
+) -> None:
+    def meanings(titles: Sequence[str]) -> list[object]:
+        return [parse_title(title, vocabulary)._replace(text="", name="") for title in titles]
+
+    if header is None or meanings(header.titles) != meanings(other.titles):
+        raise origin.error(
+            other.line.number,
+            f"{_shown(other.line)} is a second header. Are several tables stacked? Keep one in a file.",
+        )
+
+
+def _has_untitled_index(header: Header, rows: Sequence[_Row]) -> bool:
+    """Whether the table is a printed DataFrame, whose first column counts the rows under no title."""
+    if header.is_comment or not header.line.text.startswith("  "):
+        return False
+    width = len(header.titles) + 1
+    return all(len(row.cells) == width and row.cells[0] == str(index) for index, row in enumerate(rows))
+
+
+def _with_lower_titles(
+    titles: list[str], header: Header, comments: Sequence[Line], rows: list[_Row], shape: _Shape
+) -> tuple[list[str], list[_Row]]:
+    """The titles with the units that stand under them, and the rows that follow those."""
+    below = [line for line in comments if header.line.number < line.number < rows[0].line.number]
+    for line in below[:1]:
+        text = re.sub(r"(?i)^\s*units?\s*[:=]", "", COMMENT_MARK.sub("", line.text, count=1))
+        units = split_cells(text, shape.separator)
+        if len(units) == shape.width and is_comment_of_units(units):
+            titles = with_units(titles, units)
+
+    column_numbers = [f"({number})" for number in range(1, shape.width + 1)]
+    start = 0
+    for row in rows[:-1]:
+        cells = row.cells + [""] * (shape.width - len(row.cells)) * (shape.separator != SPACES)
+        is_rdb_types = shape.separator == "\t" and all(
+            cell.lstrip("0123456789") in ("N", "S") for cell in cells
+        )
+        if is_rdb_types or [plain(cell) for cell in cells] == column_numbers:
+            start += 1
+        elif len(cells) == shape.width and any(cells[1:]) and is_row_of_units(cells, shape.numeric):
+            titles = with_units(titles, cells)
+            start += 1
+        else:
+            break
+    return titles, rows[start:]
+
+
+def _is_note(row: _Row, shape: _Shape) -> bool:
+    """Whether a line is words about the table. A damaged row must not pass for that."""
+    over_numbers = [cell for place, cell in enumerate(row.cells) if place in shape.numeric]
+    if over_numbers and all(map(is_numeric, over_numbers)) and len(over_numbers) == len(shape.numeric):
+        return False
+    if re.match(_LABELLED_NOTE, row.line.text):
+        return True
+    if any(map(looks_numeric, over_numbers)):
+        return False
+    if len(row.cells) == shape.width and sum(map(bool, row.cells)) > 1:
+        return False
+    for other in SEPARATORS.replace(shape.separator, ""):
+        cells = row.line.text.split(other)
+        if len(cells) == shape.width and numeric_places([cell.strip() for cell in cells]):
+            return False
+    words = re.findall(r"(?<![#\w])[^\W\d_]{2,}(?!\w)", row.line.text)
+    return len(words) > len(re.findall(r"[0-9][.,][0-9]", row.line.text))
+
+
+def _without_notes(rows: list[_Row], shape: _Shape, vocabulary: Vocabulary) -> tuple[list[_Row], list[Line]]:
+    """The rows of data, and the notes above and below them and the headings among them."""
+    start = 0
+    end = len(rows)
+    while end > start + 1 and _is_note(rows[end - 1], shape):
+        end -= 1
+    while start < end - 1 and _is_note(rows[start], shape) and not _qualifies(rows[start], vocabulary):
+        start += 1
+    data = []
+    notes = [row.line for row in rows[:start]]
+    for row in rows[start:end]:
+        is_alone = shape.separator != SPACES and row.cells.count("") == len(row.cells) - 1 and end - start > 1
+        if is_alone and _is_note(row, shape) and not _qualifies(row, vocabulary):
+            notes.append(row.line)
+        else:
+            data.append(row)
+    return data or rows[start:end], notes + [row.line for row in rows[end:]]
+
+
+def _qualifies(heading: _Row, vocabulary: Vocabulary) -> bool:
+    """Whether a heading, such as "Upper limits", may change the meaning of the rows under it."""
+    title = parse_title(" ".join(heading.cells), vocabulary)
+    return any((title.bound, title.confidence, title.truncation, title.logarithm, title.percent))
+
+
+def _check_comments(
+    comments: Sequence[Line],
+    header: Header | None,
+    rows: Sequence[_Row],
+    shape: _Shape,
+    vocabulary: Vocabulary,
+    origin: Origin,
+) -> list[Line]:
+    """Refuse a comment that is a second header or may be a row. Returns the rows that are commented out."""
+    top = header.line.number if header else rows[0].line.number
+    left_out = []
+    for line in comments:
+        if line.number <= top:
+            continue
+        cells = split_cells(COMMENT_MARK.sub("", line.text, count=1), shape.separator)
+        if len(cells) >= shape.width and shape.is_met_by(cells):
+            starts_with_text = 0 not in shape.numeric and shape.separator != CELL_BREAK
+            if starts_with_text and not re.match(r"\s*#(?![0-9])", line.text):
+                raise origin.error(
+                    line.number,
+                    f"{_shown(line)} may be a row or a comment. Start a row with a letter, or a comment with '# '.",
+                )
+            left_out.append(line)
+        elif rows[0].line.number < line.number < rows[-1].line.number:
+            other = read_header(line, shape.separator, [shape.width], vocabulary)
+            if other and other.familiar > 1:
+                _require_same_titles(header, other, vocabulary, origin)
+    return left_out
+
+
+def _transposed(
+    comments: Sequence[Line], rows: Sequence[_Row], shape: _Shape, vocabulary: Vocabulary, origin: Origin
+) -> Grid | None:
+    """The table that numpy.savetxt makes of a list of columns, with a line for each title. Or None."""
+    if not comments or not 1 < len(rows) <= shape.width or shape.width < 3:
+        return None
+    numbers = [[parse_number(cell) for cell in row.cells] for row in rows]
+    if any(len(row) != shape.width or None in row for row in numbers):
+        return None
+    header = read_header(comments[-1], shape.separator, [len(rows)], vocabulary)
+    if not header or header.familiar != len(rows) or len(header.titles) != len(rows):
+        return None
+    if parse_title(header.titles[0], vocabulary).quantity is not REDSHIFT:
+        return None
+    along_line = np.diff(np.array(numbers[0], dtype=float))
+    down_column = np.diff(np.array([row[0] for row in numbers], dtype=float))
+    is_sorted_downwards = (down_column > 0).all() or (down_column < 0).all()
+    if not (along_line > 0).all() or (len(rows) == shape.width and is_sorted_downwards):
+        return None
+    return Grid(
+        origin=origin,
+        titles=header.titles,
+        header_line=header.line.number,
+        columns=[row.cells for row in rows],
+        lines=[rows[0].line.number] * shape.width,
+        prose=comments[:-1],
+        notes=["Each line was read as a column, as numpy.savetxt writes a list of arrays."],
+    )
+
+
+def _with_columns(grid: Grid, rows: Sequence[_Row], shape: _Shape, vocabulary: Vocabulary) -> Grid:
+    """The grid with the cells of `rows`, which must all have the table's width."""
+    if shape.separator == "\t" and any("" in row.cells for row in rows):  # tabs repeated to line columns up
+        packed = [[cell for cell in row.cells if cell] for row in rows]
+        titles = grid.titles and [title for title in grid.titles if title]
+        if {len(cells) for cells in packed} == {len(titles or packed[0])}:
+            return grid._replace(titles=titles, columns=list(zip(*packed, strict=True)))
+    starts_with_reference = bool(
+        grid.titles and parse_title(grid.titles[0], vocabulary).quantity is REFERENCE
+    )
+    fitted = [
+        row.cells
+        if len(row.cells) == shape.width
+        else _fitted(row, shape, starts_with_reference, grid.origin)
+        for row in rows
     ]
-    return packed if len({len(row.cells) for row in packed}) == 1 else None
+    return grid._replace(columns=list(zip(*fitted, strict=True)))
 
 
-def _fitted(row: Row, width: int, separator: str, path: str) -> Row:
-    """The row with exactly `width` cells."""
-    line, cells = row
-    if len(cells) == width:
-        return row
-    if separator != " " and not any(cells[width:]):
-        return Row(line, (cells + [""] * width)[:width])
-    if (
-        separator == " "
-        and len(cells) > width
-        and cells[width - 1][:1].isalpha()
-        and not is_blank(cells[width - 1])
-    ):
-        return Row(line, [*cells[: width - 1], " ".join(cells[width - 1 :])])
+def _fitted(row: _Row, shape: _Shape, starts_with_reference: bool, origin: Origin) -> list[str]:
+    """The cells of a row that has too many or too few, if there is one way to make them fit."""
+    if shape.separator == SPACES:
+        cells = _rejoined(row, shape.width, starts_with_reference)
+    else:
+        cells = split_cells(row.line.text, shape.separator)  # what looked like a comment may be text
+        if len(cells) != shape.width:
+            cells = row.cells
+        if not any(cells[shape.width :]):
+            cells = (cells + [""] * shape.width)[: shape.width]
+    if len(cells) == shape.width:
+        return cells
     advice = {
-        " ": " Write - in an empty cell, and put quotes round text that has spaces.",
+        SPACES: " Write - in an empty cell, and put quotes round text that has spaces.",
         ",": " Put quotes round a cell that holds a comma, or separate the cells with semicolons.",
-    }.get(separator, "")
-    shown = separator.join(cells)[:80]
-    raise InputError(
-        f"{path}, line {line}: {shown!r} has {len(cells)} cells, but the table has {width} columns.{advice}"
+    }
+    raise origin.error(
+        row.line.number,
+        f"{_shown(row.line)} has {len(row.cells)} cells, but the table has {shape.width} columns."
+        + advice.get(shape.separator, ""),
     )
 
 
-def lay_out(text: str, known: str, path: str) -> tuple[Row | None, list[Row]]:
-    """The header, if there is one, and the rows of data, all of one width."""
-    text = text if text.isascii() and "\x1a" not in text else text.translate(_TYPOGRAPHY)
-    if '"' in text:  # put a cell with a line break on one line, and keep the numbers of the lines after it
-        text = _QUOTED_BREAK.sub(lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
-    lines = [(line, row) for line, row in enumerate(text.split("\n"), 1) if not _EMPTY.fullmatch(row)]
-    content = [(line, row) for line, row in lines if not _COMMENT.match(row)]
-    sample = [row for _, row in content[:: 1 + len(content) // _SAMPLE]]
-    separator = _separator(sample)
-    rows = [Row(line, _split(row, separator)) for line, row in content]
-
-    numbered = [places for row in sample if (places := _numbered(_split(row, separator)))]
-    if not numbered:
-        found = f" Line {content[-1][0]} reads {content[-1][1][:60]!r}." if content else ""
-        raise InputError(f"{path}: no rows of numbers.{found}")
-    counts = Counter(place for places in numbered for place in places)
-    usual = {place for place, count in counts.items() if 2 * count >= max(counts.values())}
-    first = next((i for i, row in enumerate(rows) if 2 * len(_numbered(row.cells) & usual) > len(usual)), 0)
-    while len(rows) > first + 1 and not _may_be_data(rows[-1], usual):
-        rows.pop()  # a note under the table
-
-    lengths = Counter(len(row.cells) for row in rows[first:])
-    width = lengths.most_common(1)[0][0]
-    preamble = [(line, row) for line, row in lines if line < rows[first].line][-_PREAMBLE:]
-    header = _header(preamble, separator, set(lengths), known)
-    above = [row for row in rows[:first] if row.line > (header.line if header else 0)]
-    if header:
-        width = len(header.cells)
-        header = _with_units(header, [row for line, row in preamble if line > header.line], separator)
-    # A row above the first sound one may be damaged data, which must be reported and not skipped as a title.
-    rows = [row for row in above if _may_be_data(row, usual) and (header or len(row.cells) == width)] + rows[
-        first:
-    ]
-    if separator == "\t" and (packed := _unpadded(header, rows)):
-        header, rows = (packed[0], packed[1:]) if header else (None, packed)
-        width = len(rows[0].cells)
-    return header, [_fitted(row, width, separator, path) for row in rows]
+def _rejoined(row: _Row, width: int, starts_with_reference: bool) -> list[str]:
+    """The cells between spaces, with the parts of a reference or of `0.5 +0.1 -0.2` put together again."""
+    if len(row.cells) < width:
+        return row.cells
+    text, _ = split_comment(row.line.text)
+    aligned = re.split(r"\s{2,}|\t", text.strip())
+    if len(aligned) == width:
+        return aligned
+    cells = split_cells(re.sub(r"(?<=[0-9]) (\+[0-9.]+) ?(-[0-9.]+)", r"\1\2", text), SPACES)
+    surplus = len(cells) - width
+    if surplus <= 0:
+        return cells
+    words = cells[: surplus + 1]
+    if starts_with_reference and all(
+        re.fullmatch(r"(19|20)[0-9]{2}", word) for word in words if is_numeric(word)
+    ):
+        return [" ".join(words), *cells[surplus + 1 :]]
+    if cells[width - 1][:1].isalpha() and not is_blank(cells[width - 1]):
+        return [*cells[: width - 1], " ".join(cells[width - 1 :])]
+    return row.cells
 
 
-def _may_be_data(row: Row, places: set[int]) -> bool:
-    """Whether anything like a number, even a damaged one, stands where the other rows have numbers."""
-    cells = (cell for place, cell in enumerate(row.cells) if place in places)
-    return any(re.match(r"(?i)[-+<>$.\s]*([0-9]|nan$|inf$)", cell) for cell in cells)
+def _shown(line: Line) -> str:
+    return repr(line.text.replace(CELL_BREAK, " ").strip()[:80])
 
 
-def _with_units(header: Row, below: list[str], separator: str) -> Row:
-    """The header with the units that stand in a row of their own under it."""
-    units = (
-        _split(_COMMENT.sub("", below[0], count=1) if _COMMENT.match(below[0]) else below[0], separator)
-        if below
-        else []
-    )
-    if len(units) != len(header.cells) or _numbered(units):
-        return header
-    pairs = zip(header.cells, units, strict=True)
-    return Row(
-        header.line, [title if is_blank(unit) else f"{title} [{unit.strip('[]()')}]" for title, unit in pairs]
-    )
+def _listed(skipped: Sequence[Line]) -> list[str]:
+    """The note that tells the user which lines were not read."""
+    if not skipped:
+        return []
+    listed = [f"line {line.number}, {_shown(line)}" for line in sorted(skipped)[:_MAX_LISTED]]
+    if len(skipped) > _MAX_LISTED:
+        listed.append(f"and {len(skipped) - _MAX_LISTED} more")
+    return [f"Not read as data: {'; '.join(listed)}."]

@@ -1,1 +1,1 @@
-"""UV luminosity densities, given as such or integrated from luminosity functions."""
+"""UV luminosity: densities (`densities`), and the fitted (`fits`) or binned (`bins`) functions behind them."""

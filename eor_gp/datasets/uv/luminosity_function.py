@@ -1,7 +1,7 @@
 """UV luminosity functions: their density down to a limiting magnitude, and fits to binned counts."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,18 +15,33 @@ FORMS = ("schechter", "dpl")
 SHAPE_PRIORS = np.array([(-23.0, -18.0), (-3.0, -0.5), (-7.0, -3.0)])
 
 _MAG = 0.4 * np.log(10)
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
 _ONE_SIGMA = (0.158655, 0.5, 0.841345)
-_TRIALS, _DRAWS, _ROUNDS = 3000, 4000, 60
+_TRIALS = 3000  # points in a round of importance sampling
+_DRAWS = 4000  # of a posterior
+_MAX_ROUNDS = 60
+_MIN_EFFECTIVE_POINTS = 100  # below which the likelihood is tempered
+_AMPLITUDE_RANGE = 2.0  # dex on each side of the bins' mean level
 _TAILS = 5  # degrees of freedom of the Student proposal
 
 
 @dataclass(frozen=True, eq=False)
 class LuminosityFunction:
-    """A Schechter function, or a double power law if `beta` is given. Parameters are numbers or equal arrays.
+    """A Schechter function, or a double power law if `beta` is given.
 
     Schechter: phi = 0.4 ln(10) phi_star x^(alpha+1) exp(-x), with x = 10^(-0.4 (M - M_star)).
     Double power law: phi = phi_star / (x^-(alpha+1) + x^-(beta+1)).
+
+    The parameters are numbers, or arrays of one shape for a batch of functions.
+
+    Attributes:
+        log10_phi_star: log10 of the amplitude, per comoving Mpc^3.
+        m_star: The absolute AB magnitude of the knee.
+        alpha: The slope at the faint end.
+        beta: The slope at the bright end, or None.
+
+    Example:
+        >>> round(float(LuminosityFunction(-3.30103, -20.94, -1.87).log10_density(-17)), 2)
+        26.1
     """
 
     log10_phi_star: ArrayLike
@@ -36,9 +51,9 @@ class LuminosityFunction:
 
     def ln_phi(self, magnitudes: Array) -> Array:
         """ln of the number per magnitude and comoving Mpc^3, with `magnitudes` along a new last axis."""
-        amplitude, m_star, alpha = (
-            np.asarray(p)[..., None] for p in (self.log10_phi_star, self.m_star, self.alpha)
-        )
+        amplitude = np.asarray(self.log10_phi_star)[..., None]
+        m_star = np.asarray(self.m_star)[..., None]
+        alpha = np.asarray(self.alpha)[..., None]
         ln_x = _MAG * (m_star - magnitudes)
         if self.beta is None:
             shape = np.log(_MAG) + (alpha + 1) * ln_x - np.exp(ln_x)
@@ -48,10 +63,16 @@ class LuminosityFunction:
 
     def log10_density(self, m_trunc: float) -> Array:
         """log10 of rho_UV, in erg/s/Hz/Mpc^3, from galaxies brighter than `m_trunc`."""
+        nodes, weights = _quadrature()
         half = (m_trunc - M_BRIGHT) / 2
-        magnitudes = M_BRIGHT + half * (_NODES + 1)
+        magnitudes = M_BRIGHT + half * (nodes + 1)
         light = np.exp(self.ln_phi(magnitudes) - _MAG * (magnitudes - AB_ZERO))
-        return np.log10(half * np.einsum("...i,i", light, _WEIGHTS))
+        return np.log10(half * np.einsum("...i,i", light, weights))
+
+
+@cache
+def _quadrature() -> tuple[Array, Array]:
+    return np.polynomial.legendre.leggauss(48)
 
 
 def interval(draws: Array) -> tuple[float, float, float]:
@@ -61,7 +82,9 @@ def interval(draws: Array) -> tuple[float, float, float]:
 
 
 def split_normal_draws(values: Array, err_lo: Array, err_hi: Array) -> Array:
-    """Independent, repeatable draws of each value (one row each), half of them on each side of it."""
+    """Independent, repeatable draws of each value, of shape (values, draws), half on each side of it."""
+    from statistics import NormalDist
+
     quantiles = [NormalDist().inv_cdf((index + 0.5) / _DRAWS) for index in range(_DRAWS)]
     normal = np.random.default_rng(0).permuted(np.tile(quantiles, (len(values), 1)), axis=1)
     return values[:, None] + normal * np.where(normal < 0, err_lo[:, None], err_hi[:, None])
@@ -73,14 +96,25 @@ def conversion_error(draws: LuminosityFunction, m_from: float, m_to: float) -> f
     A steeper faint end raises both the density and the correction. So this is the growth of the density's
     variance among `draws`, which holds that covariance, and at least the scatter of the correction itself.
     """
-    before, after = draws.log10_density(m_from), draws.log10_density(m_to)
-    old, new, shift = (np.mean(interval(values)[1:]) ** 2 for values in (before, after, after - before))
-    return float(np.sqrt(max(new - old, shift)))
+
+    def variance(values: Array) -> float:
+        _, below, above = interval(values)
+        return ((below + above) / 2) ** 2
+
+    before = draws.log10_density(m_from)
+    after = draws.log10_density(m_to)
+    return float(np.sqrt(max(variance(after) - variance(before), variance(after - before))))
 
 
 @dataclass(frozen=True, eq=False)
 class BinnedFit:
-    """Equally weighted posterior `draws`, and the chi-square of the best one."""
+    """The fit of a function to bins.
+
+    Attributes:
+        draws: Equally weighted draws from the posterior.
+        chi2: The least chi-square that was found.
+        parameters: How many parameters were fitted.
+    """
 
     draws: LuminosityFunction
     chi2: float
@@ -90,17 +124,28 @@ class BinnedFit:
 def fit_bins(
     magnitudes: Array, centre: Array, sigma_lo: Array, sigma_hi: Array, form: str = "schechter"
 ) -> BinnedFit:
-    """Fit independent bins of phi with two-sided Gaussian errors; an upper limit has infinite `sigma_lo`.
+    """Fit independent bins of phi with two-sided Gaussian errors.
 
     The posterior is drawn by importance sampling, from a Student distribution that is moved onto it through
     tempered steps. The seed is fixed, so equal bins give equal results.
+
+    Args:
+        magnitudes: The centres of the bins, of shape (bins,) like the other arrays.
+        centre: The number in each, per magnitude and comoving Mpc^3.
+        sigma_lo: Its lower error, infinite for an upper limit.
+        sigma_hi: Its upper error.
+        form: "schechter" or "dpl".
+
+    Raises:
+        ArithmeticError: If the sampling does not settle on the posterior.
     """
     detected = np.isfinite(sigma_lo) & (centre > 0)
     signal = (centre / np.maximum(sigma_lo, sigma_hi))[detected] ** 2
     # The amplitude is log10 phi at the best-measured magnitude, where it hardly depends on the shape.
     pivot = np.average(magnitudes[detected], weights=signal, keepdims=True)
     level = np.average(np.log10(centre[detected]), weights=signal)
-    low, high = np.vstack([(level - 2, level + 2), SHAPE_PRIORS[: 3 if form == "dpl" else 2]]).T
+    shape_priors = SHAPE_PRIORS if form == "dpl" else SHAPE_PRIORS[:-1]
+    low, high = np.vstack([(level - _AMPLITUDE_RANGE, level + _AMPLITUDE_RANGE), shape_priors]).T
 
     def model(points: Array) -> LuminosityFunction:
         shape = points.T[1:]
@@ -114,8 +159,8 @@ def fit_bins(
     rng = np.random.default_rng(0)
     points: Array = rng.uniform(low, high, (_TRIALS, len(low)))
     ln_proposal: Array = np.zeros(_TRIALS)
-    settled = 0
-    for _ in range(_ROUNDS):
+    settled = 0  # rounds in a row that needed no tempering. The second draws the final points
+    for _ in range(_MAX_ROUNDS):
         weights, tempered = _tempered_weights(-chi2(points) / 2, ln_proposal)
         settled = 0 if tempered else settled + 1
         points, ln_proposal = _propose(rng, points, weights, _TRIALS if settled < 2 else 5 * _DRAWS)
@@ -127,7 +172,7 @@ def fit_bins(
         raise ArithmeticError("the fit does not settle")
     misfit = chi2(points)
     chosen = evenly_spaced(_normalised(-misfit / 2 - ln_proposal), _DRAWS)
-    return BinnedFit(model(points[chosen]), float(misfit.min()), len(low))
+    return BinnedFit(draws=model(points[chosen]), chi2=float(misfit.min()), parameters=len(low))
 
 
 def _normalised(ln_weights: Array) -> Array:
@@ -136,10 +181,10 @@ def _normalised(ln_weights: Array) -> Array:
 
 
 def _tempered_weights(ln_like: Array, ln_proposal: Array) -> tuple[Array, bool]:
-    """Importance weights, and whether the likelihood had to be flattened to leave 100 effective points."""
+    """Importance weights, and whether the likelihood had to be flattened to leave enough effective points."""
     for power in 0.5 ** np.arange(100):
         weights = _normalised(power * ln_like - ln_proposal)
-        if np.sum(weights**2) < 1 / 100:
+        if np.sum(weights**2) < 1 / _MIN_EFFECTIVE_POINTS:
             break
     return weights, bool(power < 1)
 

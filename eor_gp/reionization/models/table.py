@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
@@ -43,7 +42,7 @@ class Tabulated(Model):
                 name="reio_table",
             )
         if from_file:
-            return cls(read_history(Path(settings["reio_table_file"]), settings.get("reio_table_quantity")))
+            return cls(read_history(settings["reio_table_file"], settings.get("reio_table_quantity")))
         quantity = contents[0].removeprefix("reio_table_")
         return cls(history_table(_items(settings["reio_table_z"]), _items(settings[contents[0]]), quantity))
 

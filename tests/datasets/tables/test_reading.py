@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eor_gp.base.errors import InputError
-from eor_gp.datasets.tables.cells import parse_number, parse_quoted, squeeze
-from eor_gp.datasets.tables.table import read_table
+from eor_gp.datasets.fractions import IONIZED
+from eor_gp.datasets.tables.quantities import REDSHIFT, REFERENCE, Vocabulary
+from eor_gp.datasets.tables.reading import read_table
 from eor_gp.datasets.text import read_text
 
-KNOWN = ["z|redshift", "q|ionizedfraction", "err", "reference"]
+KNOWN = Vocabulary([REDSHIFT, IONIZED, REFERENCE])
 
 FORMS = {
     "commas": "z,Q\n6,0.5\n7.5,-0.025\n",
@@ -51,7 +52,7 @@ FORMS = {
 
 def read(path):
     table = read_table(path, KNOWN)
-    return [table.need(pattern, pattern).numbers().tolist() for pattern in KNOWN[:2]]
+    return [table.need(quantity).numbers().tolist() for quantity in (REDSHIFT, IONIZED)]
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +97,7 @@ def test_damage_is_reported_with_its_place(saved, text, message):
 
 def test_other_encodings(saved):
     assert read(saved("# 1500 Å\nz,Q\n6,0.5\n", "cp1252")) == [[6], [0.5]]
-    with pytest.raises(InputError, match="UTF-16"):
-        read(saved("z,Q\n6,0.5\n", "utf-16"))
+    assert read(saved("z\tQ\r\n6\t0.5\r\n", "utf-16")) == [[6], [0.5]]
 
 
 def test_limits_and_unreadable_paths(saved, tmp_path, monkeypatch):
@@ -108,51 +108,12 @@ def test_limits_and_unreadable_paths(saved, tmp_path, monkeypatch):
     for path in (tmp_path, tmp_path / "absent", Path("~nobody-here/table")):
         with pytest.raises(InputError, match=path.name):
             read_text(path)
-    monkeypatch.setattr("eor_gp.datasets.text.MAX_CHARACTERS", 10)
+    monkeypatch.setattr("eor_gp.datasets.text.MAX_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read_text(saved("x" * 11))
 
 
-@pytest.mark.parametrize(
-    ("text", "parts"),
-    [
-        ("0.5 ± 0.1", (0.5, 0.1, 0.1, 0)),
-        ("0,5+/-0,1", (0.5, 0.1, 0.1, 0)),
-        ("0.5 +0.1 -0.2", (0.5, 0.2, 0.1, 0)),
-        ("$0.5_{-0.2}^{+0.1}$", (0.5, 0.2, 0.1, 0)),
-        ("5e-2+8e-3-6e-3", (0.05, 0.006, 0.008, 0)),
-        ("<= 0.3", (0.3, np.nan, np.nan, -1)),
-        ("<0.04+0.05", (0.04, np.nan, 0.05, -1)),
-        ("≥30%", (0.3, np.nan, np.nan, 1)),
-    ],
-)
-def test_quoted_values(text, parts):
-    np.testing.assert_array_equal(parse_quoted(text), parts)
-
-
-@pytest.mark.parametrize(
-    "text", ["0.6-0.9", "6.5-7.125", "100-200", "0.5+0.1+0.2", "0.5 0.1", "1_0", "~0.5", "1.2.3"]
-)
-def test_ranges_and_oddities_are_not_values(text):
-    assert parse_quoted(text) is None
-
-
-def test_titles_are_squeezed():
-    assert {squeeze(title) for title in (r"$\bar{x}_{\rm HI}$", "X-HI", "x_HI(z)", "<xHI>")} == {"xhi"}
-    assert [squeeze(title) for title in ("1+z", "1 - Q", "err-", "log₁₀ \u03c1")] == [
-        "1plusz",
-        "1minusq",
-        "errminus",
-        "log10rho",
-    ]
-
-
 finite = st.floats(allow_nan=False, allow_infinity=False)
-
-
-@given(finite, st.sampled_from("eEdD"), st.sampled_from(".,"))
-def test_any_float_comes_back(value, letter, point):
-    assert parse_number(f"{value:.17e}".replace("e", letter).replace(".", point)) == value
 
 
 @given(

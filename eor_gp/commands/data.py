@@ -1,0 +1,195 @@
+"""`eor-gp data`: the shipped data sets, and any table as it was understood."""
+
+from collections.abc import Callable
+from typing import NotRequired, TypedDict
+
+import numpy as np
+
+from eor_gp.base.cosmology import NU_21
+from eor_gp.base.errors import InputError
+from eor_gp.datasets.emissivity import load_emissivity
+from eor_gp.datasets.global_spectrum import load_spectrum
+from eor_gp.datasets.history import read_history
+from eor_gp.datasets.lya import LyaData, load_lya, lya_keys
+from eor_gp.datasets.measurements import Measurements, Series
+from eor_gp.datasets.names import match_name
+from eor_gp.datasets.qhii import load_qhii, qhii_names
+from eor_gp.datasets.sources import Source, short_name
+from eor_gp.datasets.tau import load_tau, tau_keys
+from eor_gp.datasets.uv.bins import BinnedLuminosityFunction, load_uv_bins
+from eor_gp.datasets.uv.densities import load_uv, uv_names
+
+_MEASURED: dict[str, Callable[[Source], Measurements]] = {
+    "uv": load_uv,
+    "uvlf": load_uv_bins,
+    "qhii": load_qhii,
+    "tau": load_tau,
+    "emissivity": load_emissivity,
+}
+KINDS = ("history", *_MEASURED, "lya", "spectrum")
+
+
+class DataSet(TypedDict):
+    """A shipped data set.
+
+    Attributes:
+        quantity: Its kind: "uv", "qhii", "tau", "emissivity" or "lya".
+        name: What options such as `--uv` take.
+        points: The number of rows.
+        z: The lowest and highest redshift, or None.
+        references: Its papers.
+    """
+
+    quantity: str
+    name: str
+    points: int
+    z: list[float] | None
+    references: list[str]
+
+
+class DataRow(TypedDict):
+    """A row of a table, as it is used.
+
+    Attributes:
+        z: The redshift, or None for an optical depth.
+        value: The central value, or the bound of a limit.
+        sigma_lo: The 1 sigma width below, or None where there is none, as on the side that a limit allows.
+        sigma_hi: The 1 sigma width above, likewise.
+        kind: "measurement", "lower_limit" or "upper_limit".
+        centre: Of a measurement or limit: where its Gaussian peaks. For a limit that has no error, that is
+            the physical edge.
+        reference: Of a measurement or limit: its paper.
+        M_UV: Of a bin of a luminosity function: its magnitude.
+        nu_MHz: Of a channel of a spectrum: its frequency.
+        given: Of a history that is x_e or by volume: the table's own value.
+    """
+
+    z: float | None
+    value: float
+    sigma_lo: float | None
+    sigma_hi: float | None
+    kind: str
+    centre: NotRequired[float]
+    reference: NotRequired[str]
+    M_UV: NotRequired[float]
+    nu_MHz: NotRequired[float]
+    given: NotRequired[float]
+
+
+class UnderstoodTable(TypedDict):
+    """What `read_data` finds.
+
+    Attributes:
+        name: The shipped set, or the user's file without its ending.
+        quantity: What the values are, such as "Q" or "log10_rho".
+        rows: The rows.
+        notes: What was assumed, converted or left unread.
+    """
+
+    name: str
+    quantity: str
+    rows: list[DataRow]
+    notes: list[str]
+
+
+def data_sets() -> list[DataSet]:
+    """List every shipped data set."""
+    loaded: list[tuple[str, Measurements | LyaData]] = [
+        *(("uv", load_uv(name)) for name in uv_names()),
+        *(("qhii", load_qhii(name)) for name in qhii_names()),
+        *(("tau", load_tau(key)) for key in tau_keys()),
+        ("emissivity", load_emissivity()),
+        *(("lya", load_lya(key)) for key in lya_keys()),
+    ]
+    return [
+        DataSet(
+            quantity=kind,
+            name=data.name,
+            points=len(data.references),
+            z=[float(data.z.min()), float(data.z.max())] if isinstance(data, Series) else None,
+            references=list(dict.fromkeys(data.references)),
+        )
+        for kind, data in loaded
+    ]
+
+
+def read_data(source: Source, kind: str, *, quantity: str | None = None) -> UnderstoodTable:
+    """Show a table as it is understood: in the units, and with the errors, that a fit uses.
+
+    Args:
+        source: A shipped set, a file, an astropy Table, a DataFrame or a dict of arrays.
+        kind: "history", "uv", "uvlf" (bins, not fitted), "qhii", "tau", "emissivity", "lya" or "spectrum".
+        quantity: For a history whose titles do not say what it holds: "Q", "xHI" or "xe".
+
+    Raises:
+        InputError: If the kind is unknown, or the table is damaged or ambiguous.
+
+    Example:
+        >>> row = read_data({"z": [7], "x_HI [%]": [75], "err": [25]}, "qhii")["rows"][0]
+        >>> row["value"], row["sigma_lo"]
+        (0.25, 0.25)
+    """
+    kind = match_name(kind, KINDS, "kind of data")
+    if kind == "history":
+        return _history(source, quantity)
+    if quantity is not None:
+        raise InputError(f"Only a history takes a quantity. The titles of a {kind} table must name theirs.")
+    if kind in _MEASURED:
+        return _measurements(_MEASURED[kind](source))
+    return _lya(source) if kind == "lya" else _spectrum(source)
+
+
+def _row(z: float | None, value: float, sigma: float | None = None) -> DataRow:
+    return DataRow(z=z, value=value, sigma_lo=sigma, sigma_hi=sigma, kind="measurement")
+
+
+def _measurements(data: Measurements) -> UnderstoodTable:
+    def width(sigma: float) -> float | None:
+        return float(sigma) if np.isfinite(sigma) else None
+
+    rows = []
+    for index in range(len(data)):
+        row = DataRow(
+            z=float(data.z[index]) if isinstance(data, Series) else None,
+            value=float(data.value[index]),
+            sigma_lo=width(data.sigma_lo[index]),
+            sigma_hi=width(data.sigma_hi[index]),
+            kind=str(data.kind[index]),
+            centre=float(data.centre[index]),
+        )
+        if isinstance(data, BinnedLuminosityFunction):
+            row["M_UV"] = float(data.magnitude[index])
+        row["reference"] = data.references[index]
+        rows.append(row)
+    return UnderstoodTable(name=data.name, quantity=data.title, rows=rows, notes=[*data.notes])
+
+
+def _history(source: Source, quantity: str | None) -> UnderstoodTable:
+    """The rows as the mass-weighted Q, in the fiducial cosmology."""
+    from eor_gp.reionization.tabulated import additions, ionized_rows  # only a history needs the physics
+    from eor_gp.theory.pipeline import Theory
+
+    table = read_history(source, quantity)
+    background = Theory({}).predict().background
+    rows = list(map(_row, table.z.tolist(), ionized_rows(table, background).tolist()))
+    if table.quantity == "xe" or table.weighting == "volume":
+        for row, given in zip(rows, table.values.tolist(), strict=True):
+            row["given"] = given
+    notes = [*table.notes, *additions(table, background).remarks]
+    return UnderstoodTable(name=short_name(source), quantity="Q", rows=rows, notes=notes)
+
+
+def _lya(source: Source) -> UnderstoodTable:
+    data = load_lya(source)
+    rows = [_row(data.z_star, data.delta2, data.delta2_err), _row(data.z_star, data.n, data.n_err)]
+    point = f"Both are at k = {data.k_star:g} s/km, and their correlation is {data.corr:g}."
+    return UnderstoodTable(name=data.name, quantity="delta2, n", rows=rows, notes=[point, *data.notes])
+
+
+def _spectrum(source: Source) -> UnderstoodTable:
+    data = load_spectrum(source)
+    errors = [None] * len(data.nu) if data.sigma is None else data.sigma.tolist()
+    rows = list(map(_row, (NU_21 / data.nu - 1).tolist(), data.temperature.tolist(), errors))
+    for row, nu in zip(rows, data.nu.tolist(), strict=True):
+        row["nu_MHz"] = nu
+    return UnderstoodTable(name=data.name, quantity="T_mK", rows=rows, notes=[*data.notes])

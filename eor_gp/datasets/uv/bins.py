@@ -1,0 +1,153 @@
+"""UV luminosity functions in bins of magnitude, and the functions fitted to them."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eor_gp.base.arrays import Array
+from eor_gp.datasets.catalog import shipped_sets
+from eor_gp.datasets.measurements import Series, constraints
+from eor_gp.datasets.selection import Selection, load_series
+from eor_gp.datasets.sources import Source
+from eor_gp.datasets.tables.values import read_values
+
+from .luminosity_function import LuminosityFunction, fit_bins
+from .quantities import MAGNITUDE, PHI, TRUNCATION, USUAL_TRUNCATION, VOCABULARY
+
+MAX_SAMPLES = 100
+MIN_DETECTIONS = 3
+_MAGNITUDE_RANGE = (-26, -8)
+_MAX_PHI = 100  # per magnitude and Mpc^3
+_LOG10_DENSITY_RANGE = (18, 28)  # of a fit
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinnedLuminosityFunction(Series):
+    """The number of galaxies per magnitude and comoving Mpc^3, one bin to a row. Rows may be upper limits.
+
+    Attributes:
+        magnitude: The absolute AB magnitude at the centre of each bin.
+    """
+
+    title: ClassVar[str] = "phi"
+
+    magnitude: Array
+
+    def samples(self) -> dict[tuple[float, str], NDArray[np.intp]]:
+        """The rows of each redshift and reference, from bright to faint. Keys are in rising redshift."""
+        rows: dict[tuple[float, str], list[int]] = {}
+        for row in np.argsort(self.magnitude, kind="stable").tolist():
+            rows.setdefault((float(self.z[row]), self.references[row]), []).append(row)
+        return {key: np.array(rows[key]) for key in sorted(rows)}
+
+    def as_columns(self) -> dict[str, ArrayLike]:
+        """The columns of a table that reads back to these bins, by title."""
+        return {"z": self.z, "M_UV": self.magnitude, **super().as_columns()}
+
+
+def load_uv_bins(source: Source = "uvlf_binned") -> BinnedLuminosityFunction:
+    """Load binned luminosity functions as they are, without a fit.
+
+    Args:
+        source: The shipped bins, one paper of them such as `uvlf_binned:Oesch2018`, or a table of z, M_UV
+            and phi or log10_phi with errors.
+
+    Raises:
+        InputError: If the name is unknown, or the table is damaged, ambiguous or holds no bins.
+
+    Example:
+        >>> [z for z, reference in load_uv_bins("uvlf_binned:Oesch2018").samples()]
+        [10.2]
+    """
+    return load_series(source, shipped_sets("uv"), VOCABULARY, read_bins)
+
+
+def read_bins(selection: Selection) -> BinnedLuminosityFunction:
+    """The bins in the rows of a table. See `load_uv_bins`."""
+    table = selection.table
+    axis = table.need(MAGNITUDE, "the absolute magnitude (M_UV)")
+    magnitude, notes = axis.positions()
+    axis.require_between(magnitude, *_MAGNITUDE_RANGE, "Magnitudes are absolute, in the AB system.")
+    reading = read_values(table, table.need(PHI)).in_linear()
+    reading.within(
+        0,
+        _MAX_PHI,
+        "is not a number per magnitude and Mpc^3. Title it log10_phi, or state a factor: phi [1e-6].",
+    )
+    redshifts = selection.redshifts()
+    bins = BinnedLuminosityFunction(
+        z=redshifts.z,
+        magnitude=magnitude,
+        **constraints(reading, edges=(0.0, np.inf)),
+        **selection.labels(reading, redshifts, used=[axis, table.labelling(TRUNCATION)], notes=notes),
+    )
+    for (z, _), rows in bins.samples().items():
+        repeats = rows[1:][np.diff(magnitude[rows]) == 0]
+        if repeats.size:
+            raise axis.error(
+                repeats[0], f"comes twice at z={z:g}. Tell samples apart in a column titled reference."
+            )
+    return bins
+
+
+class FittedSample(NamedTuple):
+    """The fit to one paper's bins at one redshift.
+
+    Attributes:
+        z: The redshift.
+        reference: The paper.
+        draws: Equally weighted draws of the function from its posterior.
+        note: A remark if the fit is poor, or "".
+    """
+
+    z: float
+    reference: str
+    draws: LuminosityFunction
+    note: str
+
+
+def fit_samples(selection: Selection, form: str) -> tuple[list[FittedSample], tuple[str, ...]]:
+    """Read a table of bins, and fit those of each redshift and reference.
+
+    Args:
+        selection: The table's rows.
+        form: "schechter" or "dpl".
+
+    Returns:
+        The fits in rising redshift, and the table's notes.
+
+    Raises:
+        InputError: If a sample has too few detections, or no such function fits it.
+    """
+    bins = read_bins(selection)
+    column = selection.table.need(PHI)
+    samples = bins.samples()
+    if len(samples) > MAX_SAMPLES:
+        raise selection.table.error(f"{len(samples)} luminosity functions, but the limit is {MAX_SAMPLES}.")
+
+    fitted = []
+    for (z, reference), rows in samples.items():
+        sample = bins.select(rows)
+        if np.sum((sample.kind == "measurement") & (sample.value > 0)) < MIN_DETECTIONS:
+            raise column.error(
+                rows[0],
+                f"is one of too few bins at z={z:g}: a fit needs {MIN_DETECTIONS} detections with one z and "
+                "reference.",
+            )
+        try:
+            fit = fit_bins(sample.magnitude, sample.centre, sample.sigma_lo, sample.sigma_hi, form)
+        except (ArithmeticError, np.linalg.LinAlgError) as error:
+            raise column.error(rows[0], f"starts bins at z={z:g} that no {form} function fits.") from error
+        log10_density = np.median(fit.draws.log10_density(USUAL_TRUNCATION))
+        if not _LOG10_DENSITY_RANGE[0] < log10_density < _LOG10_DENSITY_RANGE[1]:
+            raise column.error(
+                rows[0], "gives a density far from 1e26 erg/s/Hz/Mpc^3. State a factor: phi [1e-6]."
+            )
+
+        freedom = max(len(rows) - fit.parameters, 1)
+        is_poor = fit.chi2 > freedom + 4 * np.sqrt(2 * freedom)
+        note = f"The {form} function fits z={z:g} poorly: chi2 = {fit.chi2:.1f} for {len(rows)} bins."
+        fitted.append(FittedSample(z, reference, fit.draws, note if is_poor else ""))
+    return fitted, bins.notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from eor_gp.base.parallel import Parallel
 from eor_gp.base.progress import console, progress

@@ -134,7 +134,9 @@ def priors():
     for name in ("joint", "gp_table2_a"):
         posterior = eor_gp.Posterior(eor_gp.read_param(name))
         with open_parallel() as parallel:
-            posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, parallel))
+            posterior = posterior.with_solver(
+                stepped_surrogate(posterior, posterior.box.start, parallel).rough()
+            )
             found = {"surrogate": posterior(over_the_prior(posterior))}
             if name == "gp_table2_a":
                 box = posterior.box

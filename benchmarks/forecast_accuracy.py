@@ -11,14 +11,14 @@ from pathlib import Path
 import eor_gp
 from eor_gp.base.parallel import open_parallel
 from eor_gp.inference.fisher import mocked_posterior
-from eor_gp.inference.surrogate.checked_fit import checked_fit
+from eor_gp.inference.surrogate.fitting import fit_posterior
 
 
 def recovery():
     run = eor_gp.read_param("joint")
     with open_parallel() as parallel:
         fisher = eor_gp.fisher(run, workers=parallel.executor)["parameters"]
-        summary = checked_fit(mocked_posterior(run), checks=12, parallel=parallel).summary()
+        summary = fit_posterior(mocked_posterior(run), checks=12, parallel=parallel).summary()
     print({key: summary[key] for key in ("converged", "ess", "chi2", "surrogate")})
     print(f"{'':20}  (best - injected)/sd  sd         sd/Fisher")
     for name in summary["main_parameters"]:

@@ -19,7 +19,7 @@ from eor_gp import Posterior
 from eor_gp.base.parallel import SERIAL
 from eor_gp.base.parameters import Parameter
 from eor_gp.inference.sampling.settings import Sampling
-from eor_gp.inference.surrogate.checked_fit import checked_fit
+from eor_gp.inference.surrogate.fitting import fit_posterior
 from eor_gp.inference.surrogate.training import stepped_surrogate
 from eor_gp.reports.summary import aligned
 
@@ -71,7 +71,7 @@ def misfit():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, mocked.likelihoods["eor_ska"].write(Path(folder))["data_file"])
         posterior = Posterior(linear(run).with_options("eor_ska", data_file=str(file)))
-        summary = checked_fit(posterior, Sampling(max_steps=300), checks=4).summary()
+        summary = fit_posterior(posterior, Sampling(max_steps=300), checks=4).summary()
     print("chi2 at the best fit:", {name: round(value) for name, value in summary["chi2"].items()})
     rows = [(name, f"{true[name].item():.4g}", f"{summary['best_fit'][name]:.4g}") for name in HISTORY]
     print(aligned([("", "injected", "best fit"), *rows]))

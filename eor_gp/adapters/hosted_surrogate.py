@@ -1,4 +1,4 @@
-"""The surrogate for CLASS under another sampler, whose own likelihoods the pack cannot evaluate."""
+"""The surrogate for CLASS under MontePython or Cobaya, whose own likelihoods eor-gp cannot evaluate."""
 
 from dataclasses import replace
 
@@ -6,51 +6,73 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.surrogate.training import needs_surrogate, train
+from eor_gp.inference.surrogate.region import needs_surrogate, required_surrogate
+from eor_gp.inference.surrogate.training import on_trained_surrogate
+from eor_gp.likelihoods.overlap import CMB_TAU
 from eor_gp.likelihoods.planck_mock import PlanckMock
 from eor_gp.theory.choice import SURROGATE
+from eor_gp.theory.surrogate.learning import LearningSolver
 
 from . import classy
 
 _STEPS = 3.0  # the width, in steps, of the region for a parameter that only the host's likelihoods constrain
+_CLASS_L_MAX = 2500  # its default
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 
+def class_options(posterior: Posterior) -> classy.Options:
+    """What `Class` needs to serve a host's run. If its settings ask for a surrogate, one is trained.
+
+    Args:
+        posterior: The run's, made with `host=True`.
+
+    Raises:
+        InputError: If the setting is neither yes nor no, or CLASS fails at the central values.
+    """
+    if not wants_surrogate(posterior):
+        return {"needs": posterior.needs}
+    guide = _guide(posterior)
+    if not (guide.names and needs_surrogate(guide)):
+        return {"needs": posterior.needs}
+
+    def near_start(points: Array) -> Array:
+        return guide.box.ln_start(points) / _STEPS**2
+
+    trained = on_trained_surrogate(guide, confine=near_start if _has_host_likelihoods(posterior) else None)
+    return {"needs": guide.needs, "solver": LearningSolver(required_surrogate(trained))}
+
+
 def wants_surrogate(posterior: Posterior) -> bool:
+    """Whether the run's settings ask for a surrogate. Anything but yes or no is an InputError."""
     answer = posterior.run.settings.get(SURROGATE, "no")
-    if str(answer).lower() not in _ANSWERS:
-        raise InputError(f"{SURROGATE} must be 'yes' or 'no', not {answer!r}.", name=SURROGATE)
+    with posterior.run.located():
+        if str(answer).lower() not in _ANSWERS:
+            raise InputError(f"{SURROGATE} must be 'yes' or 'no', not {answer!r}.", name=SURROGATE)
     return _ANSWERS[str(answer).lower()]
+
+
+def _has_host_likelihoods(posterior: Posterior) -> bool:
+    return len(posterior.likelihoods) < len(posterior.run.likelihoods)
 
 
 def _guide(posterior: Posterior) -> Posterior:
     """A posterior that lies about where the host's does: a Planck-like mock takes the place of its CMB data."""
     run = posterior.run
-    likelihoods, needs = {name: run.likelihoods[name] for name in posterior.likelihoods}, Needs()
-    if "lCl" in str(run.settings.get("output")) and len(likelihoods) < len(run.likelihoods):
-        needs = Needs(l_max=int(run.settings.get("l_max_scalars", 2500)), all_cl=True)
-        likelihoods.setdefault(PlanckMock.name, {"l_max": needs.l_max})
-        likelihoods.pop("eor_tau", None)
-    ours = {
-        name: p
-        for name, p in run.parameters.items()
-        if p.role in ("cosmo", "derived") or name in posterior.nuisance_parameters
+    kept = dict(posterior.likelihoods)
+    stand_ins = {}
+    needs = Needs()
+    if posterior.theory.setup.has_cmb and _has_host_likelihoods(posterior):
+        l_max = int(run.settings.get("l_max_scalars", posterior.needs.l_max or _CLASS_L_MAX))
+        needs = Needs(l_max=l_max, all_cl=True)
+        if not posterior.needs.l_max:
+            stand_ins[PlanckMock.name] = {"l_max": l_max}
+            kept = {name: each for name, each in kept.items() if CMB_TAU not in each.uses}
+
+    nuisance = {name for likelihood in kept.values() for name in likelihood.nuisance}
+    parameters = {
+        name: parameter
+        for name, parameter in run.parameters.items()
+        if parameter.role in ("cosmo", "derived") or name in nuisance
     }
-    return Posterior(replace(run, parameters=ours, likelihoods=likelihoods), needs=needs)
-
-
-def class_options(posterior: Posterior) -> classy.Options:
-    """What `Class` needs to serve a host's run: with a trained surrogate, if its settings ask for one."""
-    with posterior.run.located():
-        wanted = wants_surrogate(posterior)
-    if not (wanted and (guide := _guide(posterior)).names and needs_surrogate(guide)):
-        return {"needs": posterior.needs}
-
-    def confine(points: Array) -> Array:
-        return guide.box.ln_start(points) / _STEPS**2
-
-    surrogate = train(
-        guide, confine=None if len(posterior.likelihoods) == len(posterior.run.likelihoods) else confine
-    )
-    surrogate.release()
-    return {"needs": guide.needs, "solver": surrogate}
+    likelihoods = {name: run.likelihoods[name] for name in kept} | stand_ins
+    return Posterior(replace(run, parameters=parameters, likelihoods=likelihoods), needs=needs)

@@ -29,6 +29,7 @@ TABLE = FileKind("table of data", 1)  # the CSV of `datasets.canonical`
 FIT_SUMMARY = FileKind("summary of a fit", 1)
 CHECKPOINT = FileKind("checkpoint", 1)
 EXACT_VALUES = FileKind("record of exact CLASS", 1)
+SURROGATE = FileKind("surrogate for CLASS", 1)
 CHECKS = FileKind("record of checks", 1)
 COMPARISON = FileKind("comparison", 1)
 PHOTON_BUDGET = FileKind("photon budget", 1)

@@ -11,7 +11,7 @@ from eor_gp.base.parallel import Parallel
 from eor_gp.base.rounding import interval, rounded
 from eor_gp.datasets.measurements import Measurements
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.surrogate.training import needs_surrogate
+from eor_gp.inference.surrogate.region import needs_surrogate
 from eor_gp.likelihoods.tau import OpticalDepth
 
 from .evidence import evidence

@@ -12,7 +12,7 @@ from eor_gp.base.errors import InputError
 from eor_gp.datasets.measurements import Measurements
 from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.surrogate.training import needs_surrogate
+from eor_gp.inference.surrogate.region import needs_surrogate
 from eor_gp.likelihoods.overlap import CMB_TAU, data_used
 from eor_gp.likelihoods.prior import Prior
 

@@ -26,10 +26,16 @@ def fisher(
     from eor_gp.base.storage import to_json
 
     result = eor_gp.fisher(param, output, workers=workers, mpi=mpi)
-    shown = {name: result["parameters"][name] for name in result["main_parameters"]}
-    rows = [(name, *rounded(each["sd"], each["value"], each["sd"])) for name, each in shown.items()]
-    ending = f"Noiseless mocks stand for: {', '.join(result['mocks'])}."
-    print(to_json(result) if as_json else aligned([("parameter", "value", "sd"), *rows]) + "\n\n" + ending)
+    if as_json:
+        print(to_json(result))
+        return
+    rows = [("parameter", "value", "sd")]
+    for name in result["main_parameters"]:
+        forecast = result["parameters"][name]
+        value, sd = rounded(forecast["sd"], forecast["value"], forecast["sd"])
+        rows.append((name, value, sd))
+    print(aligned(rows))
+    print(f"\nNoiseless mocks stand for: {', '.join(result['mocks'])}.")
 
 
 @app.command()
@@ -44,7 +50,6 @@ def reweight(
     mpi: Mpi = False,
 ) -> None:
     """Check and reweight a chain of MontePython or Cobaya with exact CLASS."""
-
     summary = eor_gp.reweight(
         chains, output, workers=workers, mpi=mpi, **given(samples=samples, burn_in=burn_in)
     )

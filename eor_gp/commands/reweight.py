@@ -18,7 +18,9 @@ from eor_gp.base.parallel import (
 from eor_gp.base.storage import Arrays, write_json
 from eor_gp.inference.fit import statistics
 from eor_gp.inference.folder.writing import write_samples
-from eor_gp.inference.surrogate.checked_fit import CHECKS, error_statistics
+from eor_gp.inference.surrogate.accuracy import accuracy_of
+
+SAMPLES = 64
 
 
 def _exact(source: Path, point: Array) -> Arrays:
@@ -30,7 +32,7 @@ def reweight(
     chains: Path | str,
     output: Path | str,
     *,
-    samples: int = CHECKS,
+    samples: int = SAMPLES,
     burn_in: float = 0.3,
     workers: Workers = None,
     mpi: bool = False,
@@ -59,7 +61,7 @@ def reweight(
         found = [results[file] for file in files]
         exact, table = (np.array([each[key] for each in found]) for key in ("loglike", "values"))
         ln_weights = exact - chain.loglikes[rows]
-        report, kept = error_statistics(ln_weights), np.isfinite(ln_weights)
+        report, kept = accuracy_of(ln_weights).summary(), np.isfinite(ln_weights)
         weights = np.exp(ln_weights[kept] - ln_weights[kept].max())
         values = dict(zip(found[0]["names"].tolist(), table[kept].T, strict=True))
         write_samples(folder / "chain", values, weights, exact[kept], chain.bounds, chain.bounds)

@@ -14,7 +14,7 @@ from eor_gp.inference.param_file.reader import Param, as_run
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
-from eor_gp.inference.surrogate.checked_fit import checked_fit
+from eor_gp.inference.surrogate.fitting import fit_posterior
 from eor_gp.inference.validation import refuse_idle_parameters
 
 from .arguments import checked_arguments
@@ -39,7 +39,7 @@ def fitted(
     posterior = Posterior(description)
     refuse_idle_parameters(posterior)
     with output_folder(folder, description.identity() | {"seed": sampling.seed}):
-        yield checked_fit(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
+        yield fit_posterior(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
 
 
 @checked_arguments

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.likelihoods.base import Mockable
 from eor_gp.likelihoods.registry import find_likelihood
 
 from .posterior import Posterior
 from .run import Run
-from .surrogate.training import needs_surrogate, stepped_surrogate
+from .surrogate.region import needs_surrogate
+from .surrogate.training import stepped_surrogate
 from .validation import refuse_idle_parameters, require_varied
 
 _NUDGE = 1e-3  # of a standard deviation: small, since a GP's degeneracies are curved
@@ -24,22 +25,29 @@ _MISMATCH = 4.0  # between a step and its standard deviation, past which CLASS's
 
 @dataclass(frozen=True, eq=False)
 class Fisher:
-    posterior: Posterior
-    centre: dict[str, float]  # varied, then derived
+    """A Fisher forecast.
+
+    Attributes:
+        centre: The central value of each varied parameter, and then of each derived one.
+        covariance: Theirs, in that order: (parameters, parameters).
+    """
+
+    centre: dict[str, float]
     covariance: Array
 
     @property
     def sd(self) -> dict[str, float]:
+        """The standard deviation of each parameter, with the others marginalized."""
         return dict(zip(self.centre, np.sqrt(np.diag(self.covariance)).tolist(), strict=True))
 
 
 def mocked_posterior(run: Run) -> Posterior:
     """The posterior with each data set replaced by its noiseless mock at the central values."""
-    kinds = {name: find_likelihood(name) for name in run.likelihoods}
-    likelihoods = {
-        name: kind.centred(options) if (kind := kinds[name]) and issubclass(kind, Mockable) else options
-        for name, options in run.likelihoods.items()
-    }
+    likelihoods = dict(run.likelihoods)
+    for name, options in run.likelihoods.items():
+        kind = find_likelihood(name)
+        if kind and issubclass(kind, Mockable):
+            likelihoods[name] = kind.centred(options)
     posterior = Posterior(replace(run, likelihoods=likelihoods))
     for name, likelihood in posterior.likelihoods.items():
         if isinstance(likelihood, Mockable) and name not in posterior.mocks:
@@ -47,51 +55,99 @@ def mocked_posterior(run: Run) -> Posterior:
     return posterior
 
 
-def _curvature(posterior: Posterior, axes: Array) -> Array:
-    """Along the rows of `axes`. A flat prior counts as the Gaussian of the same variance."""
-    box, size = posterior.box, len(axes)
-    first, second = np.triu_indices(size)
-    signs = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])[..., None, None]
-    points = box.start + _NUDGE * (signs[:, 0] * axes[first] + signs[:, 1] * axes[second])
-    values = np.sum([*posterior.evaluate(points.reshape(-1, size)).values()], axis=0).reshape(4, -1)
-    curvature = np.empty((size, size))
-    curvature[first, second] = curvature[second, first] = [-1, 1, 1, -1] @ values / (2 * _NUDGE) ** 2
-    return curvature + (axes * 12 / (box.upper - box.lower) ** 2) @ axes.T
+@batch_arithmetic()
+def fisher_forecast(posterior: Posterior, parallel: Parallel = SERIAL) -> Fisher:
+    """The Gaussian that has the posterior's curvature at its central values.
+
+    A flat prior counts as the Gaussian of the same variance. CLASS's derivatives are central differences.
+
+    Args:
+        posterior: As from `mocked_posterior`, so that the central values are the best fit.
+        parallel: Where CLASS runs.
+
+    Raises:
+        InputError: If a parameter is unconstrained, or the central values are barely possible.
+
+    Example:
+        >>> from eor_gp import Parameter
+        >>> run = Run({"tau_reio": Parameter(0.06, step=0.01)}, likelihoods={"eor_tau": {"dataset": "0.05+-0.004"}})
+        >>> round(fisher_forecast(mocked_posterior(run)).sd["tau_reio"], 5)
+        0.004
+    """
+    with posterior.run.located():
+        require_varied(posterior)
+        refuse_idle_parameters(posterior)
+        if needs_surrogate(posterior):
+            posterior, axes = _axes_with_class(posterior, parallel)
+        else:
+            axes = _unit_axes(posterior)
+        derived = posterior.run.derived
+        start = posterior.box.start
+        values = posterior.evaluate(np.vstack([start, start + _NUDGE * axes, start - _NUDGE * axes]), derived)
+
+    centre = dict(zip(posterior.names, start.tolist(), strict=True))
+    for name in derived:
+        centre[name] = float(values[name][0])
+        ahead, behind = values[name][1:].reshape(2, -1)
+        axes = np.column_stack([axes, (ahead - behind) / (2 * _NUDGE)])
+    return Fisher(centre, axes.T @ axes)
+
+
+def _axes_with_class(posterior: Posterior, parallel: Parallel) -> tuple[Posterior, Array]:
+    """The posterior on CLASS's derivatives, and its `_unit_axes`.
+
+    The derivatives are taken over the run's steps, and again over the errors if those are far from them.
+    """
+    stepped = _on_derivatives(posterior, parallel)
+    axes = _unit_axes(stepped)
+    box = posterior.box
+    sd = np.linalg.norm(axes, axis=0)
+    mismatched = np.abs(np.log(sd / box.step)) > np.log(_MISMATCH)
+    if not mismatched.any():
+        return stepped, axes
+    better_steps = replace(box, step=np.where(mismatched, sd, box.step))
+    stepped = _on_derivatives(posterior.with_box(better_steps), parallel)
+    return stepped, _unit_axes(stepped)
+
+
+def _on_derivatives(posterior: Posterior, parallel: Parallel) -> Posterior:
+    """The surrogate is rough only so that a first pass can find out that the run's steps are far too small."""
+    return posterior.with_solver(
+        stepped_surrogate(posterior, posterior.box.start, parallel, quick=False).rough()
+    )
 
 
 def _unit_axes(posterior: Posterior) -> Array:
-    """Rows that are independent steps of one standard deviation."""
+    """(names, names): rows that are independent steps of one standard deviation.
+
+    Each pass measures the curvature along the last pass's axes, and turns and stretches them to make it 1.
+    """
     axes = np.diag(posterior.box.step)
-    for done in range(_PASSES):
-        if not np.isfinite(curvature := _curvature(posterior, axes)).all():
-            if not done:
+    for earlier_passes in range(_PASSES):
+        curvature = _curvature(posterior, axes)
+        if not np.isfinite(curvature).all():
+            if not earlier_passes:
                 raise InputError("The central values lie on the edge of what is possible. Move them inside.")
             break
-        curvatures, turn = np.linalg.eigh(curvature)
-        axes = (turn / np.sqrt(np.maximum(np.abs(curvatures), _GROWTH**-2))).T @ axes
-        if done and 0.5 < curvatures[0] <= curvatures[-1] < 2:
+        eigenvalues, rotation = np.linalg.eigh(curvature)
+        axes = (rotation / np.sqrt(np.maximum(np.abs(eigenvalues), _GROWTH**-2))).T @ axes
+        if earlier_passes and 0.5 < eigenvalues[0] <= eigenvalues[-1] < 2:
             return axes
-    name = posterior.names[np.argmax(np.abs(axes[0]) / posterior.box.step)]
-    raise InputError(f"Nothing constrains {name!r}. Give it bounds or a prior, or fix it.", name=name)
+    loosest = posterior.names[np.argmax(np.abs(axes[0]) / posterior.box.step)]
+    raise InputError(f"Nothing constrains {loosest!r}. Give it bounds or a prior, or fix it.", name=loosest)
 
 
-def fisher_forecast(run: Run, parallel: Parallel = SERIAL) -> Fisher:
-    """CLASS's derivatives are central differences, one step each way."""
-    posterior = mocked_posterior(run)
-    with run.located(), threadpool_limits(1), np.errstate(all="ignore"):
-        require_varied(posterior)
-        refuse_idle_parameters(posterior)
-        for _ in range(2):
-            if uses_class := needs_surrogate(posterior):
-                posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, parallel))
-            axes, box = _unit_axes(posterior), posterior.box
-            sd = np.linalg.norm(axes, axis=0)
-            wrong = np.abs(np.log(sd / box.step)) > np.log(_MISMATCH)
-            if not (uses_class and wrong.any()):
-                break
-            posterior = posterior.with_box(replace(box, step=np.where(wrong, sd, box.step)))
-        values = posterior.evaluate(box.start + _NUDGE * np.vstack([0 * sd, axes, -axes]), run.derived)
-    slopes = [np.subtract(*values[name][1:].reshape(2, -1)) / (2 * _NUDGE) for name in run.derived]
-    axes = np.column_stack([axes, *slopes])
-    centre = [*box.start.tolist(), *(float(values[name][0]) for name in run.derived)]
-    return Fisher(posterior, dict(zip((*posterior.names, *run.derived), centre, strict=True)), axes.T @ axes)
+def _curvature(posterior: Posterior, axes: Array) -> Array:
+    """Minus the second derivatives of ln posterior along the rows of `axes`, from four points for each pair."""
+    box = posterior.box
+    rows, columns = np.triu_indices(len(axes))
+
+    def ln_posterior(row_sign: int, column_sign: int) -> Array:
+        points = box.start + _NUDGE * (row_sign * axes[rows] + column_sign * axes[columns])
+        return np.sum(list(posterior.evaluate(points).values()), axis=0)
+
+    differences = ln_posterior(1, -1) + ln_posterior(-1, 1) - ln_posterior(1, 1) - ln_posterior(-1, -1)
+    curvature = np.empty((len(axes), len(axes)))
+    curvature[rows, columns] = curvature[columns, rows] = differences / (2 * _NUDGE) ** 2
+    prior_variances = (box.upper - box.lower) ** 2 / 12
+    return curvature + (axes / prior_variances) @ axes.T

@@ -21,7 +21,7 @@ from .sampling.optimize import maximize
 from .sampling.sampler import sample
 from .sampling.settings import DEFAULT_SAMPLING, Sampling
 from .sampling.target import Target
-from .surrogate.training import needs_surrogate
+from .surrogate.region import needs_surrogate
 from .validation import require_varied
 
 QUANTILES = {"median": 0.5, "lo68": 0.15865, "hi68": 0.84135, "lo95": 0.025, "hi95": 0.975}

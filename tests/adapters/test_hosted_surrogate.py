@@ -38,6 +38,7 @@ def reweighted(chains, output, samples):
     return json.loads((output / "summary.json").read_text())
 
 
+@pytest.mark.slow
 @needs_montepython
 def test_joint_run_has_the_same_likelihood_under_every_engine(setup):
     run = eor_gp.read_param("joint").with_options("eor_planck_mock", l_max=50)
@@ -46,7 +47,8 @@ def test_joint_run_has_the_same_likelihood_under_every_engine(setup):
     posterior = posterior.with_solver(ExactClass(cached=True))
     points, named = random_points(posterior, 1)
     ours = {name: value.item() for name, value in posterior.evaluate(points, ("tau_reio", "sigma8")).items()}
-    assert ours["eor_ska"] < -1 and ours["eor_planck_mock"] < -0.01
+    assert ours["eor_ska"] < -1
+    assert ours["eor_planck_mock"] < -0.01
     for theirs in (
         montepython_loglikes(setup, "joint.param", setup / "joint", named),
         cobaya_loglikes(run, named),
@@ -66,6 +68,7 @@ def test_table_2_holds_a_uv_curve_that_fits_its_data_and_has_the_papers_tau(colu
     assert found["tau_reio"] == pytest.approx(0.0543, abs=2e-5)
 
 
+@pytest.mark.slow
 @needs_montepython
 def test_stock_likelihood_runs_on_the_surrogate_and_its_chain_is_reweighted(setup):
     (setup / "stock.param").write_text(
@@ -89,6 +92,7 @@ data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']
     assert np.loadtxt(setup / "exact/chain.txt").shape == (3, 4)
 
 
+@pytest.mark.slow
 def test_cobaya_chain_on_the_surrogate_is_reweighted(tmp_path):
     import cobaya
 
@@ -109,6 +113,7 @@ def test_cobaya_chain_on_the_surrogate_is_reweighted(tmp_path):
     assert summary["parameters"]["H0"]["mean"] == pytest.approx(67.8, abs=0.15)
 
 
+@pytest.mark.slow
 @needs_montepython
 def test_lya_abg_receives_the_midpoint_of_the_history(setup, monkeypatch):
     """A slope outside its grid makes Lya_abg log its inputs and stop, before it uses lmfit or the spectra."""

@@ -10,6 +10,7 @@ from eor_gp.inference.run import Run
 from support.runs import starting_at
 
 
+@pytest.mark.slow
 def test_errors_are_those_of_the_textbook_sum_over_derivatives(tmp_path):
     parameters = {
         "omega_cdm": Parameter(0.12, step=0.002),
@@ -37,7 +38,12 @@ def test_errors_are_those_of_the_textbook_sum_over_derivatives(tmp_path):
     expected = np.sqrt([*np.diag(covariance), (tau.T @ covariance @ tau).item()])
     assert [each["sd"] for each in result["parameters"].values()] == pytest.approx(expected, rel=0.02)
     assert np.loadtxt(tmp_path / "fisher.covmat") == pytest.approx(covariance, rel=0.06)
-    assert (tmp_path / "ska_power.png").stat().st_size > 10_000
+
+
+def test_no_process_is_started_for_a_run_without_class(monkeypatch):
+    monkeypatch.delattr("eor_gp.base.parallel.local_processes")
+    run = Run({"tau_reio": Parameter(0.06, step=0.01)}, {}, {"eor_tau": {}})
+    assert eor_gp.fisher(run, workers=2)["parameters"]["tau_reio"]["sd"] == pytest.approx(0.007, rel=1e-3)
 
 
 @pytest.mark.parametrize("step", [1e-6, 0.007, 1.0])
@@ -46,16 +52,17 @@ def test_result_does_not_depend_on_the_steps_and_flat_priors_count(step):
         "tau_reio": Parameter(0.06, step=step),
         "reionization_width": Parameter(1.0, lower=0.4, upper=1.6, step=step),
     }
-    sd = fisher_forecast(Run(parameters, {}, {"eor_tau": {}})).sd
+    sd = fisher_forecast(mocked_posterior(Run(parameters, {}, {"eor_tau": {}}))).sd
     assert [*sd.values()] == pytest.approx([0.007, 1.2 / np.sqrt(12)], rel=1e-3)
 
 
 def test_parameter_that_nothing_constrains_is_named():
     parameters = {"tau_reio": Parameter(0.06, step=0.01), "n_s": Parameter(0.96, step=0.01)}
     with pytest.raises(InputError, match="Nothing constrains 'n_s'"):
-        fisher_forecast(Run(parameters, {}, {"eor_tau": {}}))
+        fisher_forecast(mocked_posterior(Run(parameters, {}, {"eor_tau": {}})))
 
 
+@pytest.mark.slow
 def test_the_z7_forecast_follows_its_starting_values():
     moved = starting_at(eor_gp.read_param("z7"), {"zeta": 11.0, "h": 0.72})
     posterior = mocked_posterior(moved)

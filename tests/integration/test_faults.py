@@ -154,6 +154,6 @@ def test_the_forecasts_are_finite_or_reject_over_their_prior():
     kept = {name: p if name in free else replace(p, step=0.0) for name, p in run.parameters.items()}
     run = replace(run, parameters=kept).with_options("eor_planck_mock", l_max=30)
     posterior = Posterior(run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1))
-    posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
+    posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL).rough())
     each = np.array([*posterior.evaluate(over_the_prior(posterior)).values()])
     assert not np.any(each > 1e-6) and np.isfinite(each).all(axis=0).sum() > 1000

@@ -12,7 +12,7 @@ from eor_gp.base.storage import read_json
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.surrogate.training import needs_surrogate
+from eor_gp.inference.surrogate.region import needs_surrogate
 
 _FILES = ("summary.json", "job.json", "run.param", "chain.txt")
 _NOTES = ("seed", "evaluations", "rejected")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Cause = Literal["too_few_samples", "populations_disagree", "still_growing", "missed_mode"]
+Cause = Literal["too_few_samples", "populations_disagree", "still_growing", "missed_mode", "surrogate"]
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Problem:
     """One test of convergence that a run has failed.
 
     Attributes:
-        parameter: The varied or derived parameter that fails it worst.
+        parameter: The varied or derived parameter that fails it worst. It is empty if the surrogate failed.
         cause: Which test.
         message: A sentence for the user, with the parameter, the figures and what to try.
     """

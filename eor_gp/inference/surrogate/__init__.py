@@ -1,1 +1,6 @@
-"""Sampling on the surrogate for CLASS: its training, and the check against exact CLASS."""
+"""Sampling on the surrogate for CLASS.
+
+`training` finds where a posterior lies and trains there. `region` says where a posterior's surrogate holds,
+and extends it. `fitting` samples on it, and `accuracy` and `exact_values` hold the result to exact CLASS.
+`stored` keeps the surrogate in the run's folder.
+"""

@@ -1,0 +1,45 @@
+"""The coordinates in which the surrogate interpolates between cosmologies, and between histories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eor_gp.base.arrays import Array
+from eor_gp.base.cosmology import Z_MAX
+from eor_gp.base.parts import Cosmology
+from eor_gp.reionization.history import History
+from eor_gp.theory import analytic
+
+DEPTH_UNIT = 0.02  # a step in a history's coordinates that Planck can just see
+
+_HUBBLE = ("h", "H0")
+_MAY_BE_TEXT = ("m_ncdm", "deg_ncdm", "YHe", "N_ur", "w0_fld")  # which the analytic background cannot read
+
+_EDGES = np.expm1(np.linspace(0, np.log1p(Z_MAX), 401))
+_Z = (_EDGES[1:] + _EDGES[:-1]) / 2
+_CELL_DEPTHS = 0.002 * np.diff((1 + _EDGES) ** 1.5)  # of each cell if it is ionized, with matter alone
+_LEVELS = np.append(0.0, np.geomspace(3, 41, 31) - 1)
+_TO_DEPTHS = (_Z[:, None] > _LEVELS) * _CELL_DEPTHS[:, None]
+
+
+def cosmology_coordinates(cosmology: Cosmology, varied: Sequence[str]) -> Array:
+    """The `varied` arguments of CLASS: (samples, varied), or (1, 0) if there are none.
+
+    A_s is replaced by its logarithm. The CMB sees h through the distance to last scattering, whose
+    logarithm therefore takes its place.
+    """
+    if not varied:
+        return np.empty((1, 0))
+    columns = {name: np.atleast_1d(cosmology[name]) for name in varied}
+    if "A_s" in columns:
+        columns["A_s"] = np.log(columns["A_s"])
+    has_distance = not any(isinstance(cosmology.get(name), str) for name in _MAY_BE_TEXT)
+    for name in _HUBBLE:
+        if name in columns and has_distance:
+            columns[name] = np.log(analytic.background(cosmology).rough_cmb_distance())
+    return np.column_stack(np.broadcast_arrays(*columns.values()))
+
+
+def history_coordinates(history: History) -> Array:
+    """Rough optical depths above each of 32 redshifts from 0 to 40: (samples, 32)."""
+    return history.Q(_Z) @ _TO_DEPTHS

@@ -1,0 +1,73 @@
+"""Whole fits on the surrogate, against exact CLASS."""
+
+import json
+
+import numpy as np
+import pytest
+
+import eor_gp
+from eor_gp import Posterior
+from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.inference.surrogate import fitting
+from eor_gp.inference.surrogate.fitting import fit_posterior
+from eor_gp.inference.surrogate.region import surrogate_of
+from eor_gp.inference.surrogate.stored import on_stored_surrogate
+from eor_gp.inference.surrogate.training import stepped_surrogate
+
+from support.surrogates import ANGLE, horizon_run
+
+pytestmark = pytest.mark.slow
+
+
+def test_it_follows_a_curved_degeneracy_from_a_poor_start():
+    summary = fit_posterior(Posterior(ANGLE), Sampling(ess=100), checks=9).summary()
+    assert summary["converged"]
+    assert 0 < summary["surrogate"]["delta_chi2_sd"] < 0.2
+    angle = summary["parameters"]["100*theta_s"]
+    assert (angle["mean"], angle["sd"]) == pytest.approx((1.0418, 0.0003), abs=3e-5)
+    assert summary["parameters"]["H0"]["sd"] > 5
+
+
+def test_run_refines_its_surrogate_stores_it_and_reweights_with_exact_class(tmp_path):
+    run = horizon_run(sd=10.0)
+    summary = eor_gp.run(run, tmp_path, ess=20, exact=True, workers=1)
+    report = json.loads((tmp_path / "summary.json").read_text())["surrogate"]
+    chain = np.loadtxt(tmp_path / "chain.txt")
+    weights, points, horizons = chain[:, 0], chain[:, 2:3], chain[:, 3]
+    assert summary["converged"]
+    assert report["refinements"] > 0
+    assert 0 < report["delta_chi2_sd"] < 0.2
+    assert report["checked"] == len(chain) == 24
+    assert np.ptp(weights) > 0
+    assert horizons[:2] == pytest.approx(Posterior(run).evaluate(points[:2], ("rs_d",))["rs_d"], rel=1e-6)
+    stored = on_stored_surrogate(Posterior(run), tmp_path, points)
+    assert len(surrogate_of(stored).cosmologies) == report["class_runs"]
+
+
+def test_a_surrogate_that_stays_too_coarse_fails_the_run_and_says_so(monkeypatch):
+    monkeypatch.setattr(fitting, "MAX_REFINEMENTS", 0)
+    summary = fit_posterior(Posterior(horizon_run(sd=10.0)), Sampling(ess=50), checks=9).summary()
+    assert not summary["converged"]
+    assert "still too far from exact CLASS" in summary["diagnosis"][0]["message"]
+
+
+@pytest.fixture
+def untrained(monkeypatch):
+    """A posterior whose surrogate holds over a third of a standard deviation, and misses its first pilot."""
+    trainings = iter([lambda posterior, parallel: posterior, fitting.on_trained_surrogate])
+    monkeypatch.setattr(fitting, "on_trained_surrogate", lambda *arguments: next(trainings)(*arguments))
+    posterior = Posterior(horizon_run(sd=0.3, step=1e-4))
+    return posterior.with_solver(stepped_surrogate(posterior, posterior.box.start))
+
+
+def test_a_posterior_that_the_region_cuts_off_is_sampled_again_in_a_wider_one(untrained):
+    summary = fit_posterior(untrained, Sampling(ess=500), checks=6).summary()
+    horizon = summary["parameters"]["rs_d"]
+    assert summary["converged"]
+    assert (horizon["mean"], horizon["sd"]) == pytest.approx((147, 0.3), abs=0.03)
+
+
+def test_a_posterior_that_stays_cut_off_fails_the_run_and_says_so(untrained, monkeypatch):
+    monkeypatch.setattr(fitting, "_MAX_CHAINS", 1)
+    summary = fit_posterior(untrained, Sampling(max_steps=1), checks=3).summary()
+    assert "reaches the edge of the region" in summary["diagnosis"][0]["message"]

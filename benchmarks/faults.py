@@ -23,7 +23,7 @@ import eor_gp
 from eor_gp.base.parallel import open_parallel
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
-from support.trials import contents, over_the_prior
+from support.trials import contents, over_the_prior, require_finite_where_possible
 
 WITH_CLASS = """data.experiments = ['eor_planck_mock']
 eor_planck_mock.l_max = 40
@@ -124,34 +124,29 @@ def commands(folder, *names):
         torment(name)
 
 
-def exact(name, point):
+def possible_with_exact_class(name, point):
     posterior = eor_gp.Posterior(eor_gp.read_param(name))
-    return posterior(point)[0]
+    return require_finite_where_possible(posterior, np.array([point]))
 
 
 def priors():
     """On the surrogate, as the sampler meets them; and with exact CLASS at the corners of the cosmology."""
-    for name in ("joint", "gp_table2_a"):
-        posterior = eor_gp.Posterior(eor_gp.read_param(name))
-        with open_parallel() as parallel:
+    with open_parallel() as parallel:
+        for name in ("joint", "gp_table2_a"):
+            posterior = eor_gp.Posterior(eor_gp.read_param(name))
             posterior = posterior.with_solver(
                 stepped_surrogate(posterior, posterior.box.start, parallel).rough()
             )
-            found = {"surrogate": posterior(over_the_prior(posterior))}
-            if name == "gp_table2_a":
-                box = posterior.box
-                sides = [*map(list, zip(box.lower[:5], box.upper[:5], strict=True))]
-                sides[0].append(box.start[0])  # both ends of omega_b lie beyond CLASS's table of helium
-                corners = [[*corner, *box.start[5:]] for corner in itertools.product(*sides)]
-                found["exact"] = np.array(
-                    parallel.map(exact, [(name, point) for point in corners], label="Corners")
-                )
-        for how, values in found.items():
-            assert np.all(np.isfinite(values) | (values == -np.inf))
-            print(
-                f"{name}, {how}: {np.isfinite(values).sum()} finite, {np.isinf(values).sum()} rejected",
-                flush=True,
-            )
+            points = over_the_prior(posterior)
+            possible = require_finite_where_possible(posterior, points)
+            print(f"{name}, surrogate: {possible} finite, {len(points) - possible} rejected", flush=True)
+
+        box = posterior.box
+        sides = [*map(list, zip(box.lower[:5], box.upper[:5], strict=True))]
+        sides[0].append(box.start[0])  # both ends of omega_b lie beyond CLASS's table of helium
+        jobs = [(name, [*corner, *box.start[5:]]) for corner in itertools.product(*sides)]
+        possible = sum(parallel.map(possible_with_exact_class, jobs, label="Corners"))
+        print(f"{name}, exact: {possible} finite, {len(jobs) - possible} rejected")
 
 
 if __name__ == "__main__":

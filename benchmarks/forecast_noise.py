@@ -6,9 +6,11 @@ import py21cmsense as sense
 from astropy.cosmology import FlatLambdaCDM
 
 from eor_gp.base.cosmology import NU_21
-from eor_gp.likelihoods.ska.instrument import Instrument, depth_per_MHz, wavelength
+from eor_gp.likelihoods.interferometer import Instrument, wavelength
+from eor_gp.theory.reference import depth_per_MHz
 
-Z, RADIUS = 8.0, 500.0
+Z = 8.0
+RADIUS = 500.0  # of the core, in m
 
 core = sense.Observatory.from_profile("SKA-LOW1-core")
 positions = core.antpos.to_value(un.m)
@@ -42,9 +44,10 @@ print(f"{ours.stations} stations. Eq. 12: {ours.noise_power(Z):.0f} mK^2 Mpc^3."
 print("baseline/m  k_perp*Mpc  21cmSense  Eq. 12 for a filled disc  Eq. 12 / f_res")
 for length in (100, 200, 400, 600, 800):
     ring = np.abs(baselines - length) < ours.station_m
-    x, across = length / (2 * RADIUS), ours.k_perpendicular(length, Z)
+    across = ours.k_perpendicular(length, Z)
+    x = length / (2 * RADIUS)
     overlap = 2 / np.pi * (np.arccos(x) - x * np.sqrt(1 - x**2))
-    disc, effective = ours.noise_power(Z) / np.array([overlap / convention, ours.resolution(across, 0, Z)])
-    print(
-        f"{length:10}  {across:10.3f}  {1 / np.mean(1 / theirs[ring]):9.0f}  {disc:24.0f}  {effective:14.0f}"
-    )
+    of_21cmsense = 1 / np.mean(1 / theirs[ring])
+    of_disc = ours.noise_power(Z) * convention / overlap
+    of_eor_ska = ours.noise_power(Z) / ours.resolution(across, 0, Z)
+    print(f"{length:10}  {across:10.3f}  {of_21cmsense:9.0f}  {of_disc:24.0f}  {of_eor_ska:14.0f}")

@@ -52,7 +52,8 @@ def ratio():
         posterior = Posterior(run)
         posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
         ska, (prediction, nuisance) = posterior.likelihoods["eor_ska"], posterior.predict(posterior.box.start)
-        powers.append(ska.model.power(prediction, nuisance, z, ln_k.copy(), mu2.copy())[0])
+        spectrum = prediction.of(replace(ska.observable, z=tuple(z)))
+        powers.append(spectrum.at(ln_k.copy(), mu2.copy())[0] * ska.bias(z, nuisance).T ** 2)
         points = posterior.box.start + 0.1 * (
             posterior.box.draw(2560, np.random.default_rng(0)) - posterior.box.start
         )

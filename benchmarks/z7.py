@@ -4,6 +4,7 @@ python benchmarks/z7.py speed       needs MONTEPYTHON_DIR
 python benchmarks/z7.py coverage    each shipped box as the data, with and without the sample covariance
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -52,28 +53,25 @@ def speed():
 
 def coverage():
     """By importance weights on one chain whose errors are wide enough to cover every box's posterior."""
-    run, boxes, rng = read_param("z7"), load_mock(), np.random.default_rng(0)
+    run = read_param("z7")
+    boxes = load_mock()
+    truth = boxes.parameters | {"Q_HI": boxes.mean.Q_HI}
+    rng = np.random.default_rng(0)
     chain = fit(Posterior(run.with_options("eor_z7", error=0.12, boxes=0.15)), Sampling(ess=40_000))
-    bubbles, truth = (
-        chain.posterior.predict(chain.points)[0].of(Bubbles()),
-        boxes.parameters | {"Q_HI": boxes.mean.Q_HI},
-    )
-    for error, covariance in (
-        (0.05, "simulated"),
-        (0.05, "diagonal"),
-        (0.02, "simulated"),
-        (0.02, "diagonal"),
-    ):
+    prediction, _ = chain.posterior.predict(chain.points)
+    bubbles = prediction.of(Bubbles())
+    for error, covariance in itertools.product((0.05, 0.02), ("simulated", "diagonal")):
         z7 = Posterior(run.with_options("eor_z7", error=error, covariance=covariance)).likelihoods["eor_z7"]
-        data = z7.layout.values(boxes.realizations)
-        whiten = np.linalg.inv(np.linalg.cholesky(z7.covariance_matrix)).T
-        models, ranks = z7.layout.values(bubbles) @ whiten, []
-        for one in (data + rng.normal(0, z7.errors, data.shape)) @ whiten:
-            ln_weights = -0.5 * np.sum((models - one) ** 2, axis=1) - chain.loglikes["eor_z7"]
+        whitening = np.linalg.inv(np.linalg.cholesky(z7.covariance_matrix)).T
+        models = z7.layout.values(bubbles) @ whitening
+        noiseless = z7.layout.values(boxes.realizations)
+        noisy = noiseless + rng.normal(0, z7.errors, noiseless.shape)
+        ranks = []  # of the truth in each box's posterior: (boxes, parameters)
+        for data in noisy @ whitening:
+            ln_weights = -0.5 * np.sum((models - data) ** 2, axis=1) - chain.loglikes["eor_z7"]
             weights = np.exp(ln_weights - ln_weights.max())
-            ranks.append(
-                [np.average(values < truth[name], weights=weights) for name, values in chain.samples.items()]
-            )
+            is_below = [values < truth[name] for name, values in chain.samples.items()]
+            ranks.append(np.average(is_below, axis=1, weights=weights))
         inside = np.mean(np.abs(np.array(ranks) - 0.5) < 0.475, axis=0)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in zip(chain.samples, inside, strict=True))
         print(f"{error:.0%} errors, {covariance}: {shares}")

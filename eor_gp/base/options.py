@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from importlib import import_module
 from importlib.util import find_spec
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from .errors import InputError, suggest
+from .errors import InputError, nearest, suggest
 
 PREFIX = "eor_"  # begins the name of every likelihood, and of a user's model
 
@@ -18,7 +18,13 @@ _ACCEPTED: dict[Any, Any] = {
     list: list | tuple,
     tuple: list | tuple,
 }
-_WORDS = {float: "a number", int: "a whole number", str: "text in quotes", bool: "True or False"}
+_WORDS = {
+    float: "a number",
+    int: "a whole number",
+    str: "text in quotes",
+    bool: "True or False",
+    NoneType: "None",
+}
 
 
 def find_class(base: Any, name: str, module: str) -> Any:
@@ -34,6 +40,20 @@ def find_class(base: Any, name: str, module: str) -> Any:
 def option_names(kind: Any) -> list[str]:
     """The options of a dataclass."""
     return [option.name for option in fields(kind) if option.init]
+
+
+def option_default(kind: Any, option: str) -> Any:
+    """The default of one option of a dataclass, or MISSING if it has none."""
+    field = next(field for field in fields(kind) if field.name == option)
+    return field.default if field.default_factory is MISSING else field.default_factory()
+
+
+def check_choices(instance: Any, *, prefix: str) -> None:
+    """Refuse a dataclass in which an option that has a `Literal` in its type holds something else."""
+    types = get_type_hints(type(instance))
+    for option in option_names(instance):
+        if _choices(types[option]):
+            _require_type(prefix + option, getattr(instance, option), types[option])
 
 
 def check_options(kind: Any, options: Mapping[str, Any], *, owner: str, prefix: str) -> None:
@@ -52,13 +72,42 @@ def check_options(kind: Any, options: Mapping[str, Any], *, owner: str, prefix: 
         if option not in known:
             hint = suggest(option, known) if known else "It has none."
             raise InputError(f"{owner} has no option {option!r}. {hint}", name=key)
-        if not _has_type(value, types[option]):
-            expected = _WORDS.get(types[option], types[option])
-            raise InputError(f"{key} must be {expected}, not {value!r}.", name=key)
+        _require_type(key, value, types[option])
     for field in fields(kind):
         has_default = field.default is not MISSING or field.default_factory is not MISSING
         if field.init and not has_default and field.name not in options:
             raise InputError(f"{owner} needs {prefix}{field.name}.", name=owner)
+
+
+def _require_type(key: str, value: Any, annotation: Any) -> None:
+    if _has_type(value, annotation):
+        return
+    message = f"{key} must be {_in_words(annotation)}, not {value!r}."
+    choices = _choices(annotation)
+    items = value if isinstance(value, list | tuple) else [value]
+    misspelt = [item for item in items if isinstance(item, str) and item not in choices]
+    hint = nearest(misspelt[0], choices) if misspelt else ""
+    raise InputError(f"{message} {hint}".rstrip(), name=key)
+
+
+def _choices(annotation: Any) -> list[str]:
+    """The values of every `Literal` in a type, as text."""
+    if get_origin(annotation) is Literal:
+        return [str(choice) for choice in get_args(annotation)]
+    return [choice for inner in get_args(annotation) for choice in _choices(inner)]
+
+
+def _in_words(annotation: Any) -> str:
+    """What a message calls a type."""
+    container = get_origin(annotation)
+    inner = get_args(annotation)
+    if container is Literal:
+        return " or ".join(map(repr, inner))
+    if container in (UnionType, Union):
+        return " or ".join(map(_in_words, inner))
+    if container is list and inner:
+        return f"a list in which each item is {_in_words(inner[0])}"
+    return str(_WORDS.get(annotation, annotation))
 
 
 def _has_type(value: Any, annotation: Any) -> bool:

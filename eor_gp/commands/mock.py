@@ -33,7 +33,9 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
                     likelihood = cast(Mockable, posterior.with_mock(name, rng).likelihoods[name])
                 written = likelihood.write(folder)
                 options[name] = {
-                    key: value for key, value in options[name].items() if key not in likelihood.mock_options
+                    key: value
+                    for key, value in options[name].items()
+                    if key not in likelihood.idle_once_written
                 } | written
                 files[name] = folder / next(iter(written.values()))
         heading = "Fits the mocks beside it. mocks.json has the values at which they were made."

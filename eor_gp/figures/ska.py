@@ -1,53 +1,97 @@
 """The 21 cm power spectrum against what the SKA can measure."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from eor_gp.base.arrays import Array
 from eor_gp.inference.posterior import Posterior
-from eor_gp.likelihoods.ska.likelihood import PowerSpectrum
+from eor_gp.likelihoods.interferometer import MIN_RESOLUTION, Instrument
+from eor_gp.likelihoods.ska import PowerSpectrum
 
 from .style import COLOURS, figure
 
 _K_BINS = 8
+_SHOWN_K = 0.2  # 1/Mpc, for the panel against redshift
+_SHOWN_Z_QUANTILES = (0.17, 0.4, 0.85)
+_GREY = "0.15"
 
 
-def _binned(ska: PowerSpectrum, row: int) -> Array:
-    """k, and Delta^2 of the data, their error and the thermal part of it, with the resolution divided out."""
-    used, z = ska.used[row], ska.z[row]
-    k, mu, power, sigma = (column[row, used] for column in (ska.k, ska.mu, ska.observed, ska.sigma))
-    thermal = np.sqrt(ska.variances(ska.observed)["noise"][row, used]) if ska.cells else np.nan * k
-    to_delta2 = k**3 / (2 * np.pi**2) / np.maximum(ska.instrument.resolution(k, mu, z), 1e-100)
-    bins = np.digitize(k, np.linspace(k.min(), k.max(), _K_BINS + 1)[1:-1])
-    members = bins == np.unique(bins)[:, None]
-    weights, thermal_weights = (members / (error * to_delta2) ** 2 for error in (sigma, thermal))
-    means = [weights @ values / weights.sum(axis=1) for values in (k, power * to_delta2)]
-    return np.array([*means, weights.sum(axis=1) ** -0.5, thermal_weights.sum(axis=1) ** -0.5])
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _BinnedPower:
+    """The data at one redshift, with the instrument's resolution divided out. The arrays are (bins,)."""
+
+    z: float
+    k: Array  # 1/Mpc
+    delta2: Array  # mK^2
+    error: Array
+    thermal_error: Array  # NaN for a data_file, which does not tell it from the rest
 
 
 def draw_ska_power(posterior: Posterior, stem: Path) -> None:
-    """The data of a run's eor_ska, if it has one: against k in three redshift bins, and against z."""
-    if not isinstance(ska := posterior.likelihoods.get(PowerSpectrum.name), PowerSpectrum):
+    """Draw the data of a run's eor_ska, if it has one: against k in three redshift bins, and against z.
+
+    Args:
+        posterior: The run.
+        stem: The path of the figure's files, without a suffix.
+    """
+    ska = posterior.likelihoods.get(PowerSpectrum.name)
+    if not isinstance(ska, PowerSpectrum):
         return
-    spectra = {ska.z[row]: _binned(ska, row) for row in np.flatnonzero(ska.used.any(axis=1)).tolist()}
-    z = np.array([*spectra])
-    with figure(stem, 8.5, 3.6) as canvas:
+    thermal = ska.survey.thermal_sigma() if ska.survey else np.full(ska.used.shape, np.nan)
+    spectra = [_binned(ska, thermal, row) for row in range(len(ska.used)) if ska.used[row].any()]
+    with figure(stem, width=8.5, height=3.6) as canvas:
         left, right = canvas.subplots(1, 2, sharey=True)
-        for colour, shown in zip(
-            COLOURS, np.unique(np.quantile(z, [0.17, 0.4, 0.85], method="nearest")), strict=False
-        ):
-            k, delta2, error, thermal = spectra[shown]
-            left.errorbar(k, delta2, error, fmt="o-", markersize=3, color=colour, label=f"$z = {shown:.2f}$")
-            left.plot(k, thermal, "--", color=colour)
-        near = np.array([each[:, np.argmin(np.abs(each[0] - 0.2))] for each in spectra.values()]).T
-        right.errorbar(
-            z, near[1], near[2], fmt="o-", markersize=3, color="0.15", label="signal, with its error"
+        _draw_against_k(left, spectra)
+        _draw_against_z(right, spectra, ska.survey.instrument if ska.survey else None)
+
+
+def _binned(ska: PowerSpectrum, thermal: Array, row: int) -> _BinnedPower:
+    """The inverse-variance means of one redshift's cells, in equal bins of k."""
+    used = ska.used[row]
+    k = ska.cells.k[row, used]
+    to_delta2 = k**3 / (2 * np.pi**2) / np.maximum(ska.resolution[row, used], MIN_RESOLUTION)
+    inner_edges = np.linspace(k.min(), k.max(), _K_BINS + 1)[1:-1]
+    bin_of_cell = np.digitize(k, inner_edges)
+    is_member = bin_of_cell == np.unique(bin_of_cell)[:, None]  # (bins, cells)
+    weights = is_member / (ska.sigma[row, used] * to_delta2) ** 2
+    thermal_weights = is_member / (thermal[row, used] * to_delta2) ** 2
+    total = weights.sum(axis=1)
+    return _BinnedPower(
+        z=ska.cells.z[row],
+        k=weights @ k / total,
+        delta2=weights @ (ska.observed[row, used] * to_delta2) / total,
+        error=total**-0.5,
+        thermal_error=thermal_weights.sum(axis=1) ** -0.5,
+    )
+
+
+def _draw_against_k(axes: Axes, spectra: list[_BinnedPower]) -> None:
+    shown_z = np.quantile([each.z for each in spectra], _SHOWN_Z_QUANTILES, method="nearest")
+    shown = [each for each in spectra if each.z in shown_z]
+    for colour, each in zip(COLOURS, shown, strict=False):
+        label = f"$z = {each.z:.2f}$"
+        axes.errorbar(each.k, each.delta2, each.error, fmt="o-", markersize=3, color=colour, label=label)
+        axes.plot(each.k, each.thermal_error, "--", color=colour)
+    axes.set(xlabel=r"$k$ [Mpc$^{-1}$]", ylabel=r"$\Delta_{21}^2$ [mK$^2$]", yscale="log")
+    axes.legend()
+
+
+def _draw_against_z(axes: Axes, spectra: list[_BinnedPower], instrument: Instrument | None) -> None:
+    points = []
+    for each in spectra:
+        nearest = np.argmin(np.abs(each.k - _SHOWN_K))
+        points.append(
+            (each.z, each.k[nearest], each.delta2[nearest], each.error[nearest], each.thermal_error[nearest])
         )
-        right.plot(z, near[3], "--", color="0.15", label="thermal error")
-        noise = near[0] ** 3 * ska.instrument.noise_power(z) / (2 * np.pi**2)
-        right.plot(z, noise, ":", color="0.15", label=r"noise power, $k^3 P_N / 2\pi^2$")
-        left.set(xlabel=r"$k$ [Mpc$^{-1}$]", ylabel=r"$\Delta_{21}^2$ [mK$^2$]", yscale="log")
-        right.set(xlabel="$z$", ylim=(np.nanmin(near[2:]) / 3, None))
-        left.legend()
-        right.legend(title=rf"$k \approx {np.median(near[0]):.2f}$ Mpc$^{{-1}}$", title_fontsize=8)
+    z, k, delta2, error, thermal_error = np.transpose(points)
+
+    axes.errorbar(z, delta2, error, fmt="o-", markersize=3, color=_GREY, label="signal, with its error")
+    if instrument:
+        noise = k**3 * instrument.noise_power(z) / (2 * np.pi**2)
+        axes.plot(z, thermal_error, "--", color=_GREY, label="thermal error")
+        axes.plot(z, noise, ":", color=_GREY, label=r"noise power, $k^3 P_N / 2\pi^2$")
+    axes.set(xlabel="$z$", ylim=(np.nanmin([error, thermal_error]) / 3, None))
+    axes.legend(title=rf"$k \approx {np.median(k):.2f}$ Mpc$^{{-1}}$", title_fontsize=8)

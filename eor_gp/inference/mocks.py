@@ -15,17 +15,8 @@ from .run import Run
 
 
 def asks_for_mock(likelihood: Likelihood) -> bool:
-    """Whether a likelihood's options ask for a mock.
-
-    Raises:
-        InputError: If they do not, and yet give fiducial values.
-    """
-    if not isinstance(likelihood, Mockable):
-        return False
-    if likelihood.fiducial and not likelihood.is_mock:
-        name = likelihood.name
-        raise InputError(f"{name} fits no mock, so its fiducial has no effect.", name=f"{name}.fiducial")
-    return likelihood.is_mock
+    """Whether a likelihood's options ask for a mock."""
+    return isinstance(likelihood, Mockable) and likelihood.is_mock
 
 
 class MockMaker:

@@ -68,6 +68,7 @@ class Posterior:
         self.box = Box.of(run.varied)
         with run.located(), np.errstate(all="ignore"):
             likelihoods = _build_likelihoods(run, host)
+            validation.refuse_idle_options(run, likelihoods)
             self.nuisance_parameters = merged([(name, each.nuisance) for name, each in likelihoods.items()])
             self.derived_by_likelihoods = merged([(name, each.derived) for name, each in likelihoods.items()])
             validation.check_roles(run, self.nuisance_parameters, self.derived_by_likelihoods, host)

@@ -1,13 +1,18 @@
 """The checks that stop a wrong set-up before any sampling."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eor_gp.base.errors import InputError, require_within, suggest
+from eor_gp.base.folders import JOB_FILE, read_job
+from eor_gp.base.identity import differences
+from eor_gp.base.options import option_default
 from eor_gp.base.parameters import UNBOUNDED
+from eor_gp.likelihoods.base import Likelihood
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.theory.choice import SHIPPED_PARAMETERS
 from eor_gp.theory.class_run import THERMODYNAMICS, class_derived
@@ -91,6 +96,32 @@ def refuse_idle_parameters(posterior: "Posterior") -> None:
                     f"{name!r} is varied, but no likelihood of this run depends on it. Remove it, or fix it."
                 )
                 raise InputError(message, name=name)
+
+
+def refuse_idle_options(run: Run, likelihoods: Mapping[str, Likelihood]) -> None:
+    """Refuse an option that a run changes from its default, but that has no effect.
+
+    It passes if it is on record with the same value: it then tells how a written mock or a stored run was
+    made, and those must stay readable.
+    """
+    for name, likelihood in likelihoods.items():
+        options = run.likelihoods[name]
+        for option, condition in likelihood.idle_options.items():
+            is_changed = option in options and options[option] != option_default(likelihood, option)
+            if is_changed and not _is_on_record(run, name, option):
+                key = f"{name}.{option}"
+                raise InputError(f"{key} has no effect {condition}. Remove it.", name=key)
+
+
+def _is_on_record(run: Run, likelihood: str, option: str) -> bool:
+    """Whether the job that wrote the run's .param file, or the likelihood's data_file, had this option too."""
+    options = run.likelihoods[likelihood]
+    for file in (run.source, options.get("data_file")):
+        if file and Path(file).with_name(JOB_FILE).is_file():
+            recorded = read_job(Path(file).parent).get(likelihood, {})
+            if option not in differences(recorded, {option: options[option]}):
+                return True
+    return False
 
 
 def _belongs_to_model(name: str) -> InputError:

@@ -1,8 +1,9 @@
 """What every likelihood offers the engines."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -11,6 +12,7 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError
+from eor_gp.base.options import check_choices
 from eor_gp.base.parameters import Derived, Parameter
 from eor_gp.base.parts import Needs
 from eor_gp.theory.prediction import Prediction
@@ -110,6 +112,14 @@ class Likelihood(ABC):
         return frozenset()
 
     @property
+    def idle_options(self) -> dict[str, str]:
+        """The options that its other options, or its data, leave without effect. A run may not set them.
+
+        Each comes with the end of the sentence "... has no effect", such as "unless error is 'ska'".
+        """
+        return {}
+
+    @property
     def ln_normalisation(self) -> float:
         """ln L where chi-square is zero: not 0 for a likelihood that is normalised."""
         return 0.0
@@ -153,6 +163,22 @@ class Likelihood(ABC):
             key = f"{self.name}.{option}"
             raise InputError(f"{key} must be {expected}, not {getattr(self, option)!r}.", name=key)
 
+    def require_positive(self, *options: str) -> None:
+        """Refuse any of `options` that is neither None nor a finite number above 0."""
+        for option in options:
+            value = getattr(self, option)
+            self.require(value is None or 0 < value < math.inf, option, "positive")
+
+    def require_not_negative(self, *options: str) -> None:
+        """Refuse any of `options` that is neither None nor a finite number of 0 or more."""
+        for option in options:
+            value = getattr(self, option)
+            self.require(value is None or 0 <= value < math.inf, option, "0 or more")
+
+    def require_known_choices(self) -> None:
+        """Refuse a value that an option's `Literal` type does not list, even if no run has checked it."""
+        check_choices(self, prefix=f"{self.name}.")
+
 
 @dataclass(kw_only=True, eq=False)
 class Mockable(Likelihood):
@@ -195,6 +221,16 @@ class Mockable(Likelihood):
                 name=self.name,
             )
         return data
+
+    @property
+    def idle_options(self) -> dict[str, str]:
+        """`fiducial`, unless it fits a mock."""
+        return {} if self.is_mock else {"fiducial": f"since {self.name} fits no mock"}
+
+    @property
+    def idle_once_written(self) -> Collection[str]:
+        """The options to leave out of a run that fits what `write` saves. By default, `mock_options`."""
+        return self.mock_options
 
     @property
     def fiducial_advice(self) -> str:

@@ -10,64 +10,88 @@ from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_text
 from eor_gp.datasets.lya import load_lya
 from eor_gp.theory.prediction import Prediction
+from eor_gp.theory.reference import MAX_STRETCH, reference_hubble
 
 from .base import DataSource, Mockable
-from .ska.instrument import reference_background
+from .measured import MOCK_HEADING
 
 # As the surveys define them, both come from a parabola fitted to ln P from k_star / 2 to 2 k_star.
-_OFFSETS = np.log(2) * (2 * (np.arange(32) + 0.5) / 32 - 1)
-_TO_PARABOLA = np.linalg.pinv(np.vander(_OFFSETS, 3, increasing=True)).T
-_MARGIN = 1.5  # by which another cosmology may stretch a wavenumber
+_REACH = 2.0
+_POINTS = 32
+_LN_K_OFFSETS = np.log(_REACH) * (2 * (np.arange(_POINTS) + 0.5) / _POINTS - 1)
+_TO_PARABOLA = np.linalg.pinv(np.vander(_LN_K_OFFSETS, 3, increasing=True)).T
 _COLUMNS = ("z_star", "k_star", "delta2", "delta2_err", "n", "n_err", "corr")
 
 
 @dataclass(kw_only=True, eq=False)
 class LymanAlpha(Mockable):
-    """With `mock`, the errors are those of the data set and the values are the model's."""
+    """A Gaussian in the amplitude and slope of the linear power, at a pivot that is given in s/km.
+
+    Attributes:
+        dataset: The key of a shipped constraint, or the path of a table with one row.
+        mock: Whether to fit a mock, with the data set's errors and the model's values.
+        data: The constraint that is fitted. It is no option.
+    """
 
     name = "eor_lya"
+
     dataset: str = "desi_dr1"
     mock: bool = False
 
     def __post_init__(self) -> None:
-        self.data = data = load_lya(self.dataset)
-        errors = np.array([data.delta2_err, data.n_err])
-        self._factor = np.linalg.cholesky(np.outer(errors, errors) * [[1, data.corr], [data.corr, 1]])
-        self._whiten = np.linalg.inv(self._factor).T
+        self.data = load_lya(self.dataset)
+        errors = np.array([self.data.delta2_err, self.data.n_err])
+        correlation = np.array([[1, self.data.corr], [self.data.corr, 1]])
+        self._cholesky = np.linalg.cholesky(np.outer(errors, errors) * correlation)
+        self._whitening = np.linalg.inv(self._cholesky).T
 
     @property
     def needs(self) -> Needs:
-        z = self.data.z_star
-        pivot = self.data.k_star * reference_background().hubble(z).item() / (1 + z)
-        return Needs(k_max=round(2 * _MARGIN * pivot, 2), z_max=z)
+        """The matter power, as far past the pivot as the parabola may reach in any cosmology."""
+        pivot = self._pivot(reference_hubble(self.data.z_star)).item()
+        return Needs(k_max=round(_REACH * MAX_STRETCH * pivot, 2), z_max=self.data.z_star)
 
     @property
     def is_mock(self) -> bool:
+        """The option `mock`."""
         return self.mock
 
     @property
     def source(self) -> DataSource:
-        return DataSource(
-            f"mock of {self.data.name}" if self.mock else self.data.name, 2, self.data.references
-        )
+        """The data set's name and paper."""
+        name = f"mock of {self.data.name}" if self.mock else self.data.name
+        return DataSource(name, points=2, references=self.data.references)
 
     def model(self, prediction: Prediction) -> Array:
-        """(samples, 2): k^3 P / (2 pi^2) and d ln P / d ln k at the pivot."""
-        z, matter = self.data.z_star, prediction.spectra.power
-        assert matter is not None
-        pivot = self.data.k_star * prediction.background.hubble(z) / (1 + z)
-        parabola = matter.ln_power(np.log(pivot)[..., None] + _OFFSETS, z)[:, 0] @ _TO_PARABOLA
-        return np.column_stack([pivot[:, 0] ** 3 * np.exp(parabola[:, 0]) / (2 * np.pi**2), parabola[:, 1]])
+        """k^3 P / (2 pi^2) and d ln P / d ln k at the pivot: (samples, 2)."""
+        z = self.data.z_star
+        pivot = self._pivot(prediction.background.hubble(z))[:, 0]
+        ln_k = np.log(pivot)[:, None, None] + _LN_K_OFFSETS
+        ln_power = prediction.matter_power.ln_power(ln_k, z)[:, 0]
+        level, slope, _ = (ln_power @ _TO_PARABOLA).T
+        return np.column_stack([pivot**3 * np.exp(level) / (2 * np.pi**2), slope])
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        pulls = (self.model(prediction) - [self.data.delta2, self.data.n]) @ self._whiten
+        """Minus half the chi-square of the amplitude and the slope: (samples,)."""
+        data = self.require_data(self.data)
+        pulls = (self.model(prediction) - [data.delta2, data.n]) @ self._whitening
         return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        delta2, n = self.model(prediction)[0] + (self._factor @ rng.standard_normal(2) if rng else 0.0)
+        """Take the model's amplitude and slope as the data."""
+        noise = self._cholesky @ rng.standard_normal(2) if rng else 0.0
+        delta2, n = self.model(prediction)[0] + noise
         self.data = replace(self.data, delta2=float(delta2), n=float(n))
 
     def write(self, folder: Path) -> dict[str, str]:
-        file, row = f"{self.name}.csv", (f"{getattr(self.data, column):.10g}" for column in _COLUMNS)
-        write_text(folder / file, f"# A mock, not a measurement.\n{','.join(_COLUMNS)}\n{','.join(row)}\n")
+        """Write the constraint as one row of CSV, and return the `dataset` that names it."""
+        data = self.require_data(self.data)
+        titles = ",".join(_COLUMNS)
+        row = ",".join(f"{getattr(data, column):.10g}" for column in _COLUMNS)
+        file = f"{self.name}.csv"
+        write_text(folder / file, f"{MOCK_HEADING}{titles}\n{row}\n")
         return {"dataset": file}
+
+    def _pivot(self, hubble: Array) -> Array:
+        """The pivot in 1/Mpc, given the Hubble rate at its redshift in km/s/Mpc."""
+        return self.data.k_star * hubble / (1 + self.data.z_star)

@@ -10,7 +10,7 @@ from eor_gp.base.arrays import Array, Values
 from eor_gp.base.kernels import kernel
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.cmb_spectra import SPECTRA_TITLES, read_cmb_noise, read_cmb_spectra
+from eor_gp.datasets.cmb_spectra import SPECTRA_TITLES, CmbNoise, CmbSpectra, read_cmb_noise, read_cmb_spectra
 from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Forecast
@@ -18,29 +18,40 @@ from .overlap import CMB_TAU
 
 MAX_L = 10_000
 _ARCMIN = np.radians(1 / 60)
-
-
-def channel_noise(ell: Array, fwhm_arcmin: Sequence[float], sigma_uK_arcmin: Sequence[float]) -> Array:
-    """N_l in muK^2 of the channels' inverse-variance sum."""
-    beams = np.exp(-np.outer(ell * (ell + 1), np.square(fwhm_arcmin)) * _ARCMIN**2 / (8 * np.log(2)))
-    return 1 / np.maximum(beams @ np.multiply(sigma_uK_arcmin, _ARCMIN) ** -2.0, 1e-30)
+_MAX_NOISE = 1e30  # muK^2, where the beams have underflowed
+_CHANNEL_OPTIONS = ("fwhm_arcmin", "sigma_T", "sigma_P")
 
 
 @dataclass(kw_only=True, eq=False)
 class PlanckMock(Forecast):
-    """Lensed TT, TE and EE, and the lensing deflection if `noise_file` gives its noise."""
+    """Lensed TT, TE and EE, and the lensing deflection if `noise_file` gives its noise.
+
+    The default channels are Planck's at 100 and 143 GHz, as in Brinckmann et al. (2019).
+
+    Attributes:
+        l_min: The lowest multipole.
+        l_max: The highest multipole.
+        f_sky: The fraction of the sky that is seen.
+        fwhm_arcmin: The width of each channel's beam.
+        sigma_T: Each channel's noise in temperature, in muK arcmin.
+        sigma_P: Each channel's noise in polarization, in muK arcmin.
+        noise_file: In place of the channels, a table of l, N_TT and N_EE in muK^2, and l (l + 1) N_dd / 2 pi.
+        lensing: Whether the deflection is fitted. By default, whether `noise_file` has its column.
+        ell: The multipoles: (multipoles,). It is no option.
+        noise: N_l at each. It is no option.
+    """
 
     name = "eor_planck_mock"
     uses = frozenset({CMB_TAU})
+
     l_min: int = 2
     l_max: int = 3000
     f_sky: float = 0.57
-    # Planck's 100 and 143 GHz channels: Brinckmann et al. (2019).
     fwhm_arcmin: list[float] = field(default_factory=lambda: [10.0, 7.1])
-    sigma_T: list[float] = field(default_factory=lambda: [68.0, 42.6])  # muK arcmin
+    sigma_T: list[float] = field(default_factory=lambda: [68.0, 42.6])
     sigma_P: list[float] = field(default_factory=lambda: [109.0, 80.94])
-    noise_file: str | None = None  # in place of the channels: l, N_TT, N_EE, and l (l + 1) N_dd / 2 pi
-    lensing: bool | None = None  # by default, whether the noise file has its column
+    noise_file: str | None = None
+    lensing: bool | None = None
 
     def __post_init__(self) -> None:
         self.require(2 <= self.l_max <= MAX_L, "l_max", f"from 2 to {MAX_L}")
@@ -48,79 +59,167 @@ class PlanckMock(Forecast):
         self.require(0 < self.f_sky <= 1, "f_sky", "above 0 and at most 1")
         self.ell = np.arange(self.l_min, self.l_max + 1.0)
         self._modes = (2 * self.ell + 1) * self.f_sky
-        self.noise = self._tabulated_noise(self.noise_file) if self.noise_file else self._channel_noise()
-        self.require(not self.lensing or len(self.noise) == 3, "lensing", "False without a noise file's N_dd")
-        self.noise = self.noise[:2] if self.lensing is False else self.noise
-        self._lensed = len(self.noise) == 3
-        self.observed = self._data(self.data_file) if self.data_file else np.ones((4, len(self.ell)))
 
-    def _channel_noise(self) -> Array:
-        for option in ("fwhm_arcmin", "sigma_T", "sigma_P"):
-            values = getattr(self, option)
-            fits = len(values) == len(self.fwhm_arcmin) > 0 and min(values) > 0
-            self.require(fits, option, "a list with one positive number for each channel of fwhm_arcmin")
-        return np.array([channel_noise(self.ell, self.fwhm_arcmin, s) for s in (self.sigma_T, self.sigma_P)])
+        noise = read_cmb_noise(self.noise_file, self.ell) if self.noise_file else self._noise_of_channels()
+        self.require(not self.lensing or noise.dd is not None, "lensing", "False without a noise file's N_dd")
+        self.noise = replace(noise, dd=None) if self.lensing is False else noise
 
-    def _tabulated_noise(self, path: str) -> Array:
-        return read_cmb_noise(path, self.ell).stacked()
-
-    def _data(self, path: str) -> Array:
-        spectra = read_cmb_spectra(
-            path, self.ell, noise_tt=self.noise[0], modes=self._modes, lensing=self._lensed
-        )
-        return spectra.stacked()
+        self._data: CmbSpectra | None = None
+        if self.data_file:
+            self._data = read_cmb_spectra(
+                self.data_file,
+                self.ell,
+                noise_tt=noise.tt,
+                modes=self._modes,
+                lensing=self.noise.dd is not None,
+            )
 
     @property
     def needs(self) -> Needs:
+        """The lensed spectra up to `l_max`."""
         return Needs(l_max=self.l_max)
 
     @property
-    def source(self) -> DataSource:
-        return replace(super().source, points=(3 + self._lensed) * len(self.ell))
+    def idle_options(self) -> dict[str, str]:
+        """Those of the channels, if a file gives the noise."""
+        idle = super().idle_options
+        if self.noise_file:
+            idle |= dict.fromkeys(_CHANNEL_OPTIONS, "with noise_file, which replaces the channels")
+        return idle
 
-    def _spectra(self, prediction: Prediction) -> list[Array]:
-        """TT, EE, TE, and with lensing dd, without noise."""
-        cl, rows = prediction.spectra.cl, slice(self.l_min, self.l_max + 1)
-        deflection = [self.ell * (self.ell + 1) * cl["pp"][:, rows]] if self._lensed else []
-        return [cl[name][:, rows] for name in ("tt", "ee", "te")] + deflection
+    @property
+    def source(self) -> DataSource:
+        """The file's name or "mock", and the number of values in all spectra."""
+        spectra = 3 if self.noise.dd is None else 4
+        return replace(super().source, points=spectra * len(self.ell))
+
+    @property
+    def observed(self) -> CmbSpectra:
+        """The data, which include their noise."""
+        return self.require_data(self._data)
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
+        """-1/2 of the sum over l of (2l + 1) f_sky [tr(R) - ln det R - n], for R = C^-1 C_observed: (samples,)."""
+        data = self.observed
         cl = prediction.spectra.cl
-        traces, ratios = _compare(cl["tt"], cl["ee"], cl["te"], self.l_min, self.noise, self.observed)
-        chi2 = (traces - np.log(ratios, out=ratios)) @ self._modes
-        if self._lensed:
-            ratios = self.observed[3] / (self._spectra(prediction)[3] + self.noise[2])
+        noise = self.noise
+        traces, determinants = _compare_T_and_E(
+            cl["tt"], cl["ee"], cl["te"], self.l_min, noise.tt, noise.ee, data.tt, data.ee, data.te
+        )
+        chi2 = (traces - np.log(determinants, out=determinants)) @ self._modes
+        if data.dd is not None and noise.dd is not None:
+            ratios = data.dd / (self._deflection(prediction) + noise.dd)
             chi2 += (ratios - 1 - np.log(ratios)) @ self._modes
         return -chi2 / 2
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        self.observed = np.array(self._spectra(prediction))[:, 0] + np.insert(self.noise, 2, 0.0, axis=0)
+        """Take the model's spectra plus the noise as the data, or with `rng` those of one sky."""
+        cl = prediction.spectra.cl
+        fitted = slice(self.l_min, self.l_max + 1)
+        spectra = CmbSpectra(
+            tt=cl["tt"][0, fitted] + self.noise.tt,
+            ee=cl["ee"][0, fitted] + self.noise.ee,
+            te=cl["te"][0, fitted].copy(),
+            dd=None if self.noise.dd is None else self._deflection(prediction)[0] + self.noise.dd,
+        )
         if rng:
             self.require(self._modes[0] > 1, "l_min", "high enough that (2 l + 1) f_sky passes 1")
-            # Bartlett's decomposition of a Wishart matrix.
-            tt, ee, te = self.observed[:3]
-            first, second = np.sqrt(rng.chisquare([self._modes, self._modes - 1]))
-            slope, rest = te / np.sqrt(tt), np.sqrt(ee - te**2 / tt)
-            T, E = np.sqrt(tt) * first, slope * first + rest * rng.standard_normal(len(tt))
-            self.observed[:3] = np.array([T**2, E**2 + (rest * second) ** 2, T * E]) / self._modes
-            self.observed[3:] *= rng.chisquare(self._modes) / self._modes
+            spectra = draw_sky(spectra, self._modes, rng)
+        self._data = spectra
 
     def write(self, folder: Path) -> dict[str, str]:
+        """Write the spectra, and return the `data_file` that names them."""
         file = f"{self.name}.txt"
-        write_columns(folder / file, dict(zip(SPECTRA_TITLES, [self.ell, *self.observed], strict=False)), 13)
+        columns = dict(zip(SPECTRA_TITLES, [self.ell, *self.observed.stacked()], strict=False))
+        write_columns(folder / file, columns, digits=13)
         return {"data_file": file}
+
+    def _noise_of_channels(self) -> CmbNoise:
+        for option in _CHANNEL_OPTIONS:
+            values = getattr(self, option)
+            fits = len(values) == len(self.fwhm_arcmin) > 0 and min(values) > 0
+            self.require(fits, option, "a list with one positive number for each channel of fwhm_arcmin")
+        return CmbNoise(
+            tt=channel_noise(self.ell, self.fwhm_arcmin, self.sigma_T),
+            ee=channel_noise(self.ell, self.fwhm_arcmin, self.sigma_P),
+        )
+
+    def _deflection(self, prediction: Prediction) -> Array:
+        """C_l of the lensing deflection, without noise: (samples, multipoles)."""
+        return self.ell * (self.ell + 1) * prediction.spectra.cl["pp"][:, self.l_min : self.l_max + 1]
+
+
+def channel_noise(ell: Array, fwhm_arcmin: Sequence[float], sigma_uK_arcmin: Sequence[float]) -> Array:
+    """The noise of the inverse-variance sum of some channels.
+
+    Args:
+        ell: (multipoles,).
+        fwhm_arcmin: The width of each channel's Gaussian beam.
+        sigma_uK_arcmin: Each channel's white noise.
+
+    Returns:
+        N_l in muK^2: (multipoles,).
+    """
+    beams = np.exp(-np.outer(ell * (ell + 1), np.square(fwhm_arcmin)) * _ARCMIN**2 / (8 * np.log(2)))
+    weights = np.multiply(sigma_uK_arcmin, _ARCMIN) ** -2.0
+    return 1 / np.maximum(beams @ weights, 1 / _MAX_NOISE)
+
+
+def draw_sky(spectra: CmbSpectra, modes: Array, rng: np.random.Generator) -> CmbSpectra:
+    """The spectra that one sky would show, by Bartlett's decomposition of a Wishart matrix.
+
+    Args:
+        spectra: Their expected values, with noise.
+        modes: The number of modes at each multipole, which must pass 1: (multipoles,).
+        rng: Draws the sky.
+    """
+    # The Cholesky factor of the covariance of T and E is [[T, 0], [E_with_T, E_alone]].
+    T = np.sqrt(spectra.tt)
+    E_with_T = spectra.te / T
+    E_alone = np.sqrt(spectra.ee - spectra.te**2 / spectra.tt)
+
+    # It is multiplied by Bartlett's, which is [[first, 0], [normal, second]].
+    first, second = np.sqrt(rng.chisquare([modes, modes - 1]))
+    normal = rng.standard_normal(len(modes))
+    drawn_T = T * first
+    drawn_E_with_T = E_with_T * first + E_alone * normal
+    drawn_E_alone = E_alone * second
+    return CmbSpectra(
+        tt=drawn_T**2 / modes,
+        ee=(drawn_E_with_T**2 + drawn_E_alone**2) / modes,
+        te=drawn_T * drawn_E_with_T / modes,
+        dd=None if spectra.dd is None else spectra.dd * (rng.chisquare(modes) / modes),
+    )
 
 
 @kernel(fastmath={"contract"})
-def _compare(tt: Array, ee: Array, te: Array, l_min: int, noise: Array, data: Array) -> tuple[Array, Array]:
-    """The trace, less 2, and the determinant of C^-1 C_observed: each (samples, multipoles)."""
-    traces, ratios = np.empty((len(tt), data.shape[1])), np.empty((len(tt), data.shape[1]))
-    observed = data[0] * data[1] - data[2] ** 2
+def _compare_T_and_E(
+    tt: Array,
+    ee: Array,
+    te: Array,
+    l_min: int,
+    noise_tt: Array,
+    noise_ee: Array,
+    data_tt: Array,
+    data_ee: Array,
+    data_te: Array,
+) -> tuple[Array, Array]:
+    """The trace, less 2, and the determinant of C^-1 C_observed: each (samples, multipoles).
+
+    The model's spectra start at l = 0, and the noise and the data at `l_min`.
+    """
+    traces = np.empty((len(tt), len(data_tt)))
+    determinants = np.empty((len(tt), len(data_tt)))
+    data_determinant = data_tt * data_ee - data_te**2
     for sample in range(len(tt)):
-        TT, EE, TE = tt[sample, l_min:], ee[sample, l_min:], te[sample, l_min:]
-        for i in range(data.shape[1]):
-            T, E, X = TT[i] + noise[0, i], EE[i] + noise[1, i], TE[i]
-            inverse = 1 / (T * E - X * X) if T > 0 else np.nan
-            traces[sample, i] = (T * data[1, i] + E * data[0, i] - 2 * X * data[2, i]) * inverse - 2
-            ratios[sample, i] = observed[i] * inverse
-    return traces, ratios
+        own_tt = tt[sample, l_min:]
+        own_ee = ee[sample, l_min:]
+        own_te = te[sample, l_min:]
+        for i in range(len(data_tt)):
+            TT = own_tt[i] + noise_tt[i]
+            EE = own_ee[i] + noise_ee[i]
+            TE = own_te[i]
+            inverse = 1 / (TT * EE - TE * TE) if TT > 0 else np.nan
+            traces[sample, i] = (TT * data_ee[i] + EE * data_tt[i] - 2 * TE * data_te[i]) * inverse - 2
+            determinants[sample, i] = data_determinant[i] * inverse
+    return traces, determinants

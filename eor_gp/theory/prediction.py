@@ -21,6 +21,7 @@ from .class_run import THERMODYNAMICS, ClassRun, each_sample, varied_names
 from .exact import Arguments, background_run
 from .names import cosmological_value
 from .observable import Observable
+from .power import MatterPower
 from .spectra import Spectra
 from .volume import volume_curve
 
@@ -88,6 +89,14 @@ class Prediction:
     def spectra(self) -> Spectra:
         """The CMB's spectra and the matter power, from CLASS or its surrogate. Declare `l_max` or `k_max`."""
         return self.theory.solver.spectra(self)
+
+    @property
+    def matter_power(self) -> MatterPower:
+        """The linear power of baryons and cold dark matter. Declare `Needs(k_max=..., z_max=...)`."""
+        power = self.spectra.power if self.theory.request.k_max else None
+        if power is None:
+            raise InputError("The matter power was not declared. Give k_max and z_max in Needs.")
+        return power
 
     def volume_Q(self, z: ArrayLike) -> Array:
         """The ionized fraction of the volume, which is what measurements of Q_HII give: (samples, z)."""

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import eor_gp
-from eor_gp import Posterior, read_param
+from eor_gp import Parameter, Posterior, Run, read_param
 from eor_gp.inference.param_file.reader import SHIPPED, read_options
 from eor_gp.likelihoods.registry import find_likelihood, shipped_likelihoods
+from eor_gp.likelihoods.tau import OpticalDepth
 
 from support.hosts import MONTEPYTHON, cobaya_loglikes, montepython_loglikes, needs_montepython, random_points
-from support.trials import over_the_prior
+from support.trials import over_the_prior, require_finite_where_possible
 
 WITH_CLASS = {"eor_planck_mock", "eor_ska", "eor_lya"}
 RUNS = [
@@ -24,6 +25,7 @@ def assert_agrees(posterior, points, results):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_cobaya_agrees(name):
     posterior = Posterior(read_param(name))
@@ -31,6 +33,7 @@ def test_cobaya_agrees(name):
     assert_agrees(posterior, points, cobaya_loglikes(posterior.run, named))
 
 
+@pytest.mark.slow
 @needs_montepython
 @pytest.mark.parametrize("name", RUNS)
 def test_montepython_agrees(tmp_path, name):
@@ -42,18 +45,36 @@ def test_montepython_agrees(tmp_path, name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["reconstruction", "saras", "gp_table1_b_saras", "z7"])
-def test_ln_L_is_finite_or_a_clean_rejection_over_the_prior_and_at_its_corners(name):
+def test_ln_L_is_finite_wherever_the_theory_is_over_the_prior_and_at_its_corners(name):
     run = read_param(name)
     posterior = Posterior(run.with_options("eor_emissivity") if name == "reconstruction" else run)
     points = over_the_prior(posterior)
-    values = posterior(points, impossible=np.nan)
-    assert np.mean(np.isfinite(values)) > 0.5
-    derived = posterior.evaluate(points[np.isfinite(values)][:12_000], posterior.run.derived)
+    assert require_finite_where_possible(posterior, points) == len(points)
+
+    some = points[:: len(points) // 12_000]
+    allowed = some[np.isfinite(posterior(some))]
+    assert len(allowed) > len(some) / 2
+    derived = posterior.evaluate(allowed, posterior.run.derived)
     assert all(np.isfinite(column).all() for column in derived.values())
     if "tau_reio" in derived:
-        assert not np.isnan(values).any()
-        assert derived["tau_reio"].min() > 0 and derived["tau_reio"].max() < 0.4
+        assert derived["tau_reio"].min() > 0
+        assert derived["tau_reio"].max() < 0.4
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_that_check_fails_for_a_likelihood_that_is_not_finite_at_some_points(value):
+    class Broken(OpticalDepth):
+        def loglike(self, prediction, nuisance):
+            return np.where(prediction.values["z_reio"] > 11.9, value, 0.0)
+
+    midpoint = Parameter(7.0, lower=6.0, upper=12.0, step=0.5)
+    posterior = Posterior(Run({"z_reio": midpoint}, likelihoods={"eor_tau": {}}))
+    points = over_the_prior(posterior, count=10)
+    assert require_finite_where_possible(posterior, points) == len(points)
+    with pytest.raises(AssertionError, match=f"eor_tau is {value} at"):
+        require_finite_where_possible(posterior.with_likelihood(Broken()), points)
 
 
 @pytest.mark.parametrize("name", shipped_likelihoods())

@@ -4,7 +4,6 @@ import multiprocessing
 import subprocess
 import sys
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from eor_gp.base.parallel import (
 from eor_gp.base.storage import read_arrays, write_arrays
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
-from support.trials import contents, over_the_prior
+from support.trials import contents, over_the_prior, require_finite_where_possible
 
 
 def interrupted(monkeypatch, name, after):
@@ -148,12 +147,14 @@ def test_memory_does_not_grow_over_failed_points():
     assert after - before < 500_000  # a history alone takes 8,000
 
 
-def test_the_forecasts_are_finite_or_reject_over_their_prior():
+@pytest.mark.slow
+def test_the_forecasts_are_finite_wherever_the_theory_is_over_their_prior():
     """`benchmarks/faults.py priors` does this at full size, and with the patchy signal."""
-    run, free = eor_gp.read_param("gp_table2_a"), ("omega_cdm", "log10_fesc_xi", "C_HII", "sigma_nl")
-    kept = {name: p if name in free else replace(p, step=0.0) for name, p in run.parameters.items()}
-    run = replace(run, parameters=kept).with_options("eor_planck_mock", l_max=30)
-    posterior = Posterior(run.with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1))
+    run = eor_gp.read_param("gp_table2_a")
+    for name in run.varied.keys() - {"omega_cdm", "log10_fesc_xi", "C_HII", "sigma_nl"}:
+        run = run.with_parameter(name, step=0.0)
+    run = run.with_options("eor_planck_mock", l_max=30).with_options("eor_ska", z_bins=8, k_bins=4, mu_bins=1)
+    posterior = Posterior(run)
     posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL).rough())
-    each = np.array([*posterior.evaluate(over_the_prior(posterior)).values()])
-    assert not np.any(each > 1e-6) and np.isfinite(each).all(axis=0).sum() > 1000
+    points = over_the_prior(posterior)
+    assert require_finite_where_possible(posterior, points) > 1000  # the surrogate rejects what lies far off

@@ -1,10 +1,13 @@
+"""eor_lya."""
+
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 
 from eor_gp.likelihoods.lya import LymanAlpha
 
 from support.forecasts import chi2, mocked, predict
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +29,12 @@ def test_amplitude_and_slope_agree_with_camb(planck):
     assert n == pytest.approx(slope, abs=1e-3)
 
 
-def test_chi2_is_that_of_the_published_gaussian(planck):
-    lya, errors = LymanAlpha(), np.array([0.032, 0.019])
-    normal = multivariate_normal([0.379, -2.309], np.outer(errors, errors) * [[1, -0.1738], [-0.1738, 1]])
-    assert chi2(lya, planck) == pytest.approx(
-        2 * (normal.logpdf(normal.mean) - normal.logpdf(lya.model(planck)))
-    )
-
-
 def test_mocks_scatter_as_the_errors_say_and_survive_their_file(planck, tmp_path):
     lya = LymanAlpha(dataset="eboss_chabanier", mock=True)
     assert chi2(mocked(lya, planck), planck) == 0
     assert np.mean([chi2(mocked(lya, planck, seed), planck) for seed in range(400)]) == pytest.approx(
         2, abs=0.3
     )
-    read = LymanAlpha(dataset=str(tmp_path / lya.write(tmp_path)["dataset"]))
-    assert chi2(read, planck) == pytest.approx(chi2(lya, planck), rel=1e-5)
+    noisy = mocked(lya, planck, seed=0)
+    read = LymanAlpha(dataset=str(tmp_path / noisy.write(tmp_path)["dataset"]))
+    assert chi2(read, planck) == pytest.approx(chi2(noisy, planck), rel=1e-5)

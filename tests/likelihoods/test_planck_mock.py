@@ -1,3 +1,5 @@
+"""eor_planck_mock."""
+
 import numpy as np
 import pytest
 
@@ -25,7 +27,7 @@ def noise_file(tmp_path):
 
 def test_noise_of_the_channels_is_that_of_fake_planck_realistic():
     expected = [[1.1028e-4, 2.8011e-4, 3.2738e-3], [3.5732e-4, 9.5130e-4, 1.1730e-2]]
-    assert PlanckMock().noise[:, [0, 998, 1998]] == pytest.approx(np.array(expected), rel=1e-4)
+    assert PlanckMock().noise.stacked()[:, [0, 998, 1998]] == pytest.approx(np.array(expected), rel=1e-4)
 
 
 def stock_and_ours(folder, l_max, points):
@@ -47,6 +49,7 @@ eor_planck_mock.data_file = 'data/fake_planck_realistic_fiducial.dat'
     return np.array([[each["fake_planck_realistic"], each["eor_planck_mock"]] for each in found])
 
 
+@pytest.mark.slow
 @needs_montepython
 def test_chi2_is_that_of_fake_planck_realistic(tmp_path):
     stock, ours = -2 * stock_and_ours(tmp_path, L_MAX, [{"omega_cdm": 0.125, "z_reio": 9.0}])[0]
@@ -54,11 +57,12 @@ def test_chi2_is_that_of_fake_planck_realistic(tmp_path):
     assert ours == pytest.approx(stock, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_noisy_mocks_have_the_moments_of_a_wishart_matrix(central, noise_file):
     planck = mocked(PlanckMock(l_max=L_MAX, noise_file=noise_file), central)
-    tt, ee, te, dd = truth = planck.observed
+    tt, ee, te, dd = truth = planck.observed.stacked()
     assert chi2(planck, central) == pytest.approx(0, abs=1e-9)
-    draws = np.array([mocked(planck, central, seed).observed for seed in range(300)])
+    draws = np.array([mocked(planck, central, seed).observed.stacked() for seed in range(300)])
     modes = 0.57 * (2 * planck.ell + 1)
     pulls = (draws - truth) / np.sqrt([2 * tt**2, 2 * ee**2, te**2 + tt * ee, 2 * dd**2] / modes)
     assert pulls.mean(axis=(0, 2)) == pytest.approx(np.zeros(4), abs=0.015)
@@ -66,6 +70,7 @@ def test_noisy_mocks_have_the_moments_of_a_wishart_matrix(central, noise_file):
     assert chi2(mocked(planck, central, 299), central) == pytest.approx(planck.source.points, rel=0.2)
 
 
+@pytest.mark.slow
 def test_mock_survives_its_file_in_any_order_of_columns(central, noise_file, tmp_path):
     planck = mocked(PlanckMock(l_max=L_MAX, noise_file=noise_file), central, seed=0)
     path = tmp_path / planck.write(tmp_path)["data_file"]

@@ -5,6 +5,8 @@ import json
 
 import numpy as np
 
+from eor_gp.inference.posterior import BATCH
+
 ENDINGS = {".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF\n"}
 
 
@@ -32,3 +34,24 @@ def over_the_prior(posterior, count=100_000):
     sides = np.array([*itertools.product((0, 1), repeat=min(len(lower), 13))])
     corners = np.hstack([sides, rng.integers(2, size=(len(sides), len(lower) - sides.shape[1]))])
     return np.vstack([np.where(corners, upper, lower), rng.uniform(lower, upper, (count, len(lower)))])
+
+
+def require_finite_where_possible(posterior, points):
+    """Fail if a likelihood gives +inf anywhere, or is not finite where the theory is. Count the latter points.
+
+    A posterior turns both into a rejection, so this looks at each likelihood's own value. eor_prior may
+    also forbid a point.
+    """
+    count = 0
+    for first in range(0, len(points), BATCH):
+        batch = points[first : first + BATCH]
+        with np.errstate(all="ignore"):
+            prediction, nuisance = posterior.predict(batch)
+            possible = np.broadcast_to(prediction.possible(), len(batch))
+            for name, likelihood in posterior.likelihoods.items():
+                ln_L = np.broadcast_to(likelihood.loglike(prediction, nuisance), len(batch))
+                forbidden = (ln_L == -np.inf) & (likelihood is posterior.prior)
+                wrong = (possible & ~np.isfinite(ln_L) & ~forbidden) | (ln_L == np.inf)
+                assert not wrong.any(), f"{name} is {ln_L[wrong][0]} at {batch[wrong][0]}"
+        count += possible.sum()
+    return count

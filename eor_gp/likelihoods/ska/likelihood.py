@@ -3,52 +3,98 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from eor_gp.base.arrays import Array, Values
-from eor_gp.base.cosmology import FIDUCIAL
-from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.arrays import Array, Mask, Values
+from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
 from eor_gp.datasets.power_21 import POWER_TITLES, read_power_21
 from eor_gp.likelihoods.base import DataSource, Forecast, Linearise, Nuisance, UVInformation
+from eor_gp.likelihoods.interferometer import CORE_STATIONS, Instrument, SkaArray
 from eor_gp.reionization.history import Z_START
 from eor_gp.theory.power import K_MIN
+from eor_gp.theory.power21 import LinearPower, PatchyPower, Power21
+from eor_gp.theory.power21.linear import BIAS_EXPONENT, neutral_gas_bias
 from eor_gp.theory.prediction import Prediction
 
-from .instrument import CORE_STATIONS, Cells, Instrument, distance, observed_cells, reference_background
-from .signal import BIAS_EXPONENT, SIGNALS, choose_signal
+from .cells import LOWEST_K, Bandpowers, arrange_by_redshift, survey_grid
+from .errors import Survey, TheoryError
 
 MAX_BINS = 200
 MAX_CELLS = 100_000
 MAX_K = 10.0  # 1/Mpc
-_Z_STEP = 0.25
-_MARGIN = 1.5  # by which another cosmology may stretch a wavenumber
-_POSITIVE = (
-    *("stations", "station_m", "max_baseline_m", "channel_MHz", "sky_K", "hours", "area_deg2"),
-    *("z_bins", "k_bins", "mu_bins", "theory_error_dk", "theory_error_dz"),
+
+_INSTRUMENT_OPTIONS = tuple(option.name for option in fields(Instrument))
+_BIN_OPTIONS = ("z_bins", "k_bins", "mu_bins")
+_CORRELATION_OPTIONS = ("theory_error_dk", "theory_error_dz")
+# All that goes into the cells and errors of a mock.
+_SURVEY_OPTIONS = (
+    *("array", *_INSTRUMENT_OPTIONS),
+    *("z_min", "z_max", "k_max", *_BIN_OPTIONS),
+    *("theory_error", *_CORRELATION_OPTIONS),
 )
-_NOT_NEGATIVE = ("min_baseline_m", "receiver_K", "wedge_buffer", "k_parallel_min")
 
-
-def sprenger_error(k: Array, z: Array) -> Array:
-    """The fractional error of a non-linear matter spectrum: Sprenger et al. (2019), as in MontePython."""
-    x = k / (FIDUCIAL["h"] * (1 + z) ** (2 / (2 + FIDUCIAL["n_s"])))
-    return np.where(x < 0.3, 0.014806 * np.exp(0.75056 * np.log10(x)), 0.022047 * np.exp(1.512 * np.log10(x)))
+_FINGERS_OF_GOD = {"sigma_nl": Nuisance(1.0, sd=0.3, label=r"\sigma_{\rm nl}")}
+_BIAS = {
+    "beta0_HI": Nuisance(1.0, sd=0.025, label=r"\beta_0"),
+    "beta1_HI": Nuisance(1.0, sd=0.025, label=r"\beta_1"),
+}
 
 
 @dataclass(kw_only=True, eq=False)
 class PowerSpectrum(Forecast):
-    """Gaussian in the power of each cell, with errors that belong to the data and not to the model.
+    """A Gaussian in the power of each cell of z, k and mu. Its errors belong to the data, not to the model.
 
-    The instrument's options are those of `Instrument`; None keeps the figure of the `array`.
+    Wavenumbers are in 1/Mpc, in the reference cosmology. An option of the instrument that is None keeps
+    the figure of `array`, which is in `Instrument`. A `data_file` brings its own cells and errors, and so
+    takes no option but `signal` and `bias_exponent`.
+
+    Attributes:
+        signal: "patchy" for `PatchyPower`, which has ionized bubbles, or "linear" for `LinearPower`.
+        bias_exponent: The power of 1 + z in the bias of the linear signal.
+        array: The stage of SKA-Low's construction, which sets `stations`.
+        stations: How many the core has.
+        station_m: The diameter of each, in m.
+        max_baseline_m: The baseline out to which the coverage is even, in m.
+        min_baseline_m: The shortest baseline, in m.
+        channel_MHz: The width of a channel.
+        receiver_K: The receiver's temperature.
+        sky_K: The sky's temperature at 180 MHz.
+        hours: The time on each field.
+        area_deg2: The area of all fields, in square degrees.
+        wedge_deg: The angle from the pointing within which foregrounds fill the wedge. 90 is the horizon.
+        wedge_buffer: The k_parallel that is lost above the wedge.
+        k_parallel_min: The least k_parallel that is free of foregrounds.
+        z_min: The survey's near edge.
+        z_max: Its far edge.
+        k_max: The largest wavenumber that is fitted.
+        z_bins: The number of bins in redshift. By default, enough for ln L to have converged.
+        k_bins: The same for the wavenumber.
+        mu_bins: The same for the angle.
+        theory_error: The model's error, as a fraction of the signal, or "sprenger" for `sprenger_error`.
+        theory_error_dk: The span of wavenumber over which that error is correlated.
+        theory_error_dz: The span of redshift over which it is.
+        survey: The instrument and grid of a mock, or None for a `data_file`. It is no option.
+        cells: Where the power is measured. It is no option.
+        resolution: The share of the power in each cell that the data keep: (z, cells). It is 1 for a
+            `data_file`, from which the instrument's has been divided out. It is no option.
+        observable: The model of the signal. It is no option.
+
+    Example:
+        >>> PowerSpectrum(z_bins=12, k_bins=10, mu_bins=2).source
+        DataSource(name='mock', points=240, references=(), remarks=())
     """
 
     name = "eor_ska"
-    signal: str = "patchy"
+    mock_options = (*Forecast.mock_options, *_SURVEY_OPTIONS)
+
+    signal: Literal["patchy", "linear"] = "patchy"
     bias_exponent: float = BIAS_EXPONENT
-    array: str = "AA4"
+
+    array: SkaArray = "AA4"
     stations: int | None = None
     station_m: float | None = None
     max_baseline_m: float | None = None
@@ -61,164 +107,196 @@ class PowerSpectrum(Forecast):
     wedge_deg: float | None = None
     wedge_buffer: float | None = None
     k_parallel_min: float | None = None
+
     z_min: float = 6.0
     z_max: float = 12.0
     k_max: float = 0.6
-    z_bins: int | None = None  # by default, enough for ln L to have converged
+    z_bins: int | None = None
     k_bins: int | None = None
     mu_bins: int | None = None
-    theory_error: float | str = 0.1  # a fraction of the signal, or "sprenger"
-    theory_error_dk: float = 0.034  # the lengths over which that error is correlated
+
+    theory_error: float | Literal["sprenger"] = 0.1
+    theory_error_dk: float = 0.034
     theory_error_dz: float = 1.0
 
     def __post_init__(self) -> None:
-        self._check_options()
-        given = {f.name: getattr(self, f.name) for f in fields(Instrument)}
-        self.instrument = Instrument(
-            **{"stations": CORE_STATIONS[self.array]} | {k: v for k, v in given.items() if v is not None}
-        )
-        self._check_instrument()
-        self.cells: Cells | None = None  # None for data that bring their own errors
+        self.require_known_choices()
+        self.survey: Survey | None
+        self._data: Bandpowers | None
+        self.resolution: Array
         if self.data_file:
-            self._read(self.data_file)
+            table = read_power_21(
+                self.data_file, z_max=Z_START, k_range=(LOWEST_K, MAX_K), max_cells=MAX_CELLS
+            )
+            self.survey = None
+            self.cells, self._data = arrange_by_redshift(table)
+            self.resolution = np.ones(self.cells.k.shape)
         else:
-            self._lay_out()
-        self.model = choose_signal(self.signal, self.bias_exponent, self.z, self.k)
-        self._ln_k, self._mu2 = np.log(self.k), self.mu**2
-        beam = self.instrument.resolution(self.k, self.mu, self.z[:, None])
-        self._resolution = np.ones_like(beam) if self.data_file else beam  # a table has it divided out
-        self._reference = reference_background().hubble(self.z), distance(self.z)
-
-    def _check_options(self) -> None:
-        self.require(self.signal in SIGNALS, "signal", f"a known model ({suggest(self.signal, SIGNALS)})")
-        hint = suggest(self.array, CORE_STATIONS)
-        self.require(self.array in CORE_STATIONS, "array", f"a known array ({hint})")
-        for option in (*_POSITIVE, *_NOT_NEGATIVE):
-            value, strict = getattr(self, option), option in _POSITIVE
-            allowed = value is None or 0 < value < np.inf or (value == 0 and not strict)
-            self.require(allowed, option, "positive" if strict else "0 or more")
-        self.require(self.wedge_deg is None or 0 <= self.wedge_deg <= 90, "wedge_deg", "from 0 to 90")
-        self.require(0 < self.z_min < self.z_max, "z_min", "above 0 and below z_max")
-        self.require(self.z_max <= Z_START, "z_max", f"at most {Z_START:g}")
-        self.require(2 * K_MIN < self.k_max <= MAX_K, "k_max", f"from {2 * K_MIN} to {MAX_K:g} /Mpc")
-        error = self.theory_error
-        allowed = error == "sprenger" if isinstance(error, str) else 0 <= error <= 1
-        self.require(allowed, "theory_error", "a fraction from 0 to 1, or 'sprenger'")
-        for option in ("z_bins", "k_bins", "mu_bins"):
-            self.require((getattr(self, option) or 1) <= MAX_BINS, option, f"at most {MAX_BINS}")
-
-    def _check_instrument(self) -> None:
-        given = [option for option in ("max_baseline_m", "station_m", "stations") if getattr(self, option)]
-        if self.instrument.covering_fraction > 1:
-            raise InputError(
-                f"{self.name}'s stations would cover {self.instrument.covering_fraction:.3g} times the area "
-                "within max_baseline_m. Lengths are in metres.",
-                name=f"{self.name}.{given[0]}",
+            self.survey = self._survey()
+            self.cells = self.survey.grid.cells()
+            self._data = None
+            self.resolution = self.survey.instrument.resolution(
+                self.cells.k, self.cells.mu, self.cells.z[:, None]
             )
-        shorter = self.instrument.min_baseline_m < self.instrument.max_baseline_m
-        self.require(shorter, "min_baseline_m", "below max_baseline_m")
-
-    def _lay_out(self) -> None:
-        z_bins = self.z_bins or max(8, round((self.z_max - self.z_min) / _Z_STEP))
-        edges = np.linspace(self.z_min, self.z_max, z_bins + 1)
-        self.cells = cells = observed_cells(self.instrument, edges, self.k_max, self.k_bins, self.mu_bins)
-        if cells.modes.size > MAX_CELLS:
-            raise InputError(
-                f"{self.name} has {cells.modes.size:,} cells of z, k and mu. The limit is {MAX_CELLS:,}."
-            )
-        self.used = cells.flat((cells.modes > 0) & (cells.k >= _MARGIN * K_MIN))
-        if not self.used.any():
-            raise InputError(
-                f"{self.name} measures no mode: its baselines, wedge and k_parallel_min leave none "
-                f"below k_max = {self.k_max:g} /Mpc."
-            )
-        self.z, self.mu = cells.z.ravel(), cells.flat(cells.mu)
-        self.k = cells.flat(np.maximum(cells.k, _MARGIN * K_MIN))
-        self.observed, self.sigma = np.zeros(self.k.shape), np.full(self.k.shape, np.inf)
-
-    def _read(self, path: str) -> None:
-        rows = read_power_21(path, z_max=Z_START, k_range=(_MARGIN * K_MIN, MAX_K), max_cells=MAX_CELLS)
-        self.z, row, counts = np.unique(rows.z, return_inverse=True, return_counts=True)
-        self.used = np.arange(counts.max()) < counts[:, None]
-        padded = np.tile(np.array([rows.k[0], 0, 0, np.inf])[:, None, None], (1, *self.used.shape))
-        padded[:, self.used] = np.array([rows.k, rows.mu, rows.power, rows.sigma])[:, np.argsort(row)]
-        self.k, self.mu, self.observed, self.sigma = padded
+        self.observable = self._observable()
 
     @property
     def needs(self) -> Needs:
-        return self.model.needs(
-            float(np.ceil(10 * _MARGIN * self.k.max()) / 10), float(np.ceil(self.z.max()))
-        )
+        """The model of the signal, and what that needs."""
+        return Needs(observables=(self.observable,)).with_indirect()
 
     @property
     def nuisance(self) -> Mapping[str, Nuisance]:
-        return {**self.model.nuisance, "sigma_nl": Nuisance(1.0, sd=0.3, label=r"\sigma_{\rm nl}")}
+        """sigma_nl, in Mpc, and for the linear signal the two factors in `neutral_gas_bias`."""
+        return _BIAS | _FINGERS_OF_GOD if self.signal == "linear" else _FINGERS_OF_GOD
+
+    @property
+    def idle_options(self) -> dict[str, str]:
+        """Those of the other signal, of a survey that a file replaces, and of an error that is zero."""
+        idle = super().idle_options
+        if self.signal != "linear":
+            idle["bias_exponent"] = "unless signal is 'linear'"
+        if self.stations is not None:
+            idle["array"] = "if stations is given"
+        if self.theory_error == 0:
+            idle |= dict.fromkeys(_CORRELATION_OPTIONS, "if theory_error is 0")
+        if self.data_file:
+            idle |= dict.fromkeys(_SURVEY_OPTIONS, "with data_file, which has its own cells and errors")
+        return idle
 
     @property
     def source(self) -> DataSource:
+        """The file's name or "mock", and the number of cells."""
         return replace(super().source, points=int(self.used.sum()))
 
+    @property
+    def used(self) -> Mask:
+        """Which cells hold data: (z, cells)."""
+        return self.cells.used
+
+    @property
+    def observed(self) -> Array:
+        """The power of the data, times `resolution`, in mK^2 Mpc^3: (z, cells)."""
+        return self.require_data(self._data).power
+
+    @property
+    def sigma(self) -> Array:
+        """The error of `observed`, which is infinite in a cell that is not used."""
+        return self.require_data(self._data).sigma
+
     def power(self, prediction: Prediction, nuisance: Values) -> Array:
-        """Eq. 14 of Mukherjee, Dey & Pal (2024), less its noise: (samples, redshifts, modes)."""
-        background, (hubble, chi) = prediction.background, self._reference
-        along = (background.hubble(self.z) / hubble)[..., None]
-        across = (chi / background.transverse_distance(self.z))[..., None]
-
-        parallel = along**2 * self._mu2
-        stretch = parallel + across**2 * (1 - self._mu2)  # (k / k_reference)^2
-        signal = self.model.power(
-            prediction, nuisance, self.z, self._ln_k + 0.5 * np.log(stretch), parallel / stretch
+        """The model for `observed`, in mK^2 Mpc^3: (samples, z, cells)."""
+        apparent = self.cells.apparent_power(
+            prediction.of(self.observable),
+            prediction.background,
+            sigma_nl=nuisance["sigma_nl"],
+            bias=self.bias(self.cells.z, nuisance),
         )
-        fingers = np.exp(-(nuisance["sigma_nl"][:, None, None] ** 2) * self.k**2 * parallel)
-        return signal * fingers * (across**2 * along) * self._resolution
+        return apparent * self.resolution
 
-    def variances(self, signal: Array) -> dict[str, Array]:
-        """What each cause adds to the variance of each cell's power, (redshifts, modes), given its `signal`."""
-        cells = self.cells
-        assert cells is not None
-        modes, noise = cells.flat(cells.modes), self.instrument.noise_power(self.z)[:, None]
-        fraction = self.theory_error
-        error = sprenger_error(self.k, self.z[:, None]) if isinstance(fraction, str) else fraction
-        # A model that errs at one redshift errs at those nearby, so the error outlasts the signal.
-        nearby = np.exp(-2 * ((self.z - self.z[:, None]) / self.theory_error_dz) ** 2)
-        typical = nearby @ signal / nearby.sum(axis=1)[:, None]
-        step = (self.z_max - self.z_min) / len(self.z)
-        depth = min(self.theory_error_dz, self.z_max - self.z_min)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            # The number of cells like this one that share an error.
-            shell = cells.flat(cells.modes.sum(axis=2, keepdims=True) / cells.width)
-            sharing = shell * self.theory_error_dk * depth / (step * modes)
-            parts = {
-                "noise": noise**2 / modes,
-                "sample": signal * (signal + 2 * noise) / modes,
-                "theory": sharing * (error * typical) ** 2,
-            }
-        return {cause: np.where(self.used, part, np.inf) for cause, part in parts.items()}
+    def bias(self, z: Array, nuisance: Values) -> Array:
+        """The factor that the nuisance parameters put on the brightness at `z`: (samples or 1, z)."""
+        if self.signal != "linear":
+            return np.ones((1, len(z)))
+        beta0 = nuisance["beta0_HI"]
+        beta1 = nuisance["beta1_HI"]
+        return neutral_gas_bias(z, beta0=beta0, beta1=beta1, exponent=self.bias_exponent)
+
+    def pulls(self, prediction: Prediction, nuisance: Values) -> Array:
+        """How far the model lies above the data, in their errors: (samples, z, cells). It is 0 where unused."""
+        data = self.require_data(self._data)
+        return (self.power(prediction, nuisance) - data.power) * (1 / data.sigma)
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        pulls = (self.power(prediction, nuisance) - self.observed) * (1 / self.sigma)
+        """Minus half the sum of the cells' squared pulls: (samples,)."""
+        pulls = self.pulls(prediction, nuisance)
         return -0.5 * np.einsum("nzm,nzm->n", pulls, pulls)
 
     def uv_information(self, linearise: Linearise) -> UVInformation | None:
         """The cells hold the UV curve far more tightly than the UV data do."""
-
-        def pulls(prediction: Prediction, nuisance: Values) -> Array:
-            return ((self.power(prediction, nuisance) - self.observed) / self.sigma)[:, self.used]
-
-        return linearise(pulls)
+        return linearise(lambda prediction, nuisance: self.pulls(prediction, nuisance)[:, self.used])
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        self.observed = self.power(prediction, nuisance)[0]
-        if self.cells:
-            self.sigma = np.sqrt(np.sum([*self.variances(self.observed).values()], axis=0))
+        """Take the model as the data, with the errors of the survey or else those of the file."""
+        power = self.power(prediction, nuisance)[0]
+        sigma = self.survey.sigma(power) if self.survey else self.sigma
         if rng:
-            self.observed[self.used] += rng.normal(0, self.sigma[self.used])
+            power[self.used] += rng.normal(0, sigma[self.used])
+        self._data = Bandpowers(power, sigma)
 
     def write(self, folder: Path) -> dict[str, str]:
-        file, z = f"{self.name}.txt", np.broadcast_to(self.z[:, None], self.k.shape)
-        beam = np.where(self.used, self._resolution, 1.0)
-        columns = (z, self.k, self.mu, self.observed / beam, self.sigma / beam)
-        write_columns(
-            folder / file, {t: c[self.used] for t, c in zip(POWER_TITLES, columns, strict=True)}, 12
-        )
+        """Write the used cells, with the resolution divided out, and return the `data_file` that names them."""
+        cells = self.cells
+        used = cells.used
+        z = np.broadcast_to(cells.z[:, None], used.shape)
+        power = self.observed[used] / self.resolution[used]
+        sigma = self.sigma[used] / self.resolution[used]
+        columns = (z[used], cells.k[used], cells.mu[used], power, sigma)
+        file = f"{self.name}.txt"
+        write_columns(folder / file, dict(zip(POWER_TITLES, columns, strict=True)), digits=12)
         return {"data_file": file}
+
+    def _observable(self) -> Power21:
+        kind = LinearPower if self.signal == "linear" else PatchyPower
+        try:
+            return kind(z=tuple(self.cells.z.tolist()), k_max=float(self.cells.k.max()))
+        except InputError as error:
+            advice = f"Narrow the range of {self.name}, or set {self.name}.signal = 'linear'."
+            raise InputError(f"{error} {advice}") from error
+
+    def _survey(self) -> Survey:
+        instrument = self._instrument()
+        self._check_grid_options()
+        grid = survey_grid(
+            instrument,
+            z_min=self.z_min,
+            z_max=self.z_max,
+            k_max=self.k_max,
+            z_bins=self.z_bins,
+            k_bins=self.k_bins,
+            mu_bins=self.mu_bins,
+        )
+        count = grid.mode_counts.size
+        if count > MAX_CELLS:
+            raise InputError(f"{self.name} has {count:,} cells of z, k and mu. The limit is {MAX_CELLS:,}.")
+        if not grid.cells().used.any():
+            raise InputError(
+                f"{self.name} measures no mode: its baselines, wedge and k_parallel_min leave none "
+                f"below k_max = {self.k_max:g} /Mpc."
+            )
+        return Survey(instrument=instrument, grid=grid, theory_error=self._theory_error())
+
+    def _instrument(self) -> Instrument:
+        self.require_positive(
+            "stations", "station_m", "max_baseline_m", "channel_MHz", "sky_K", "hours", "area_deg2"
+        )
+        self.require_not_negative("min_baseline_m", "receiver_K", "wedge_buffer", "k_parallel_min")
+        self.require(self.wedge_deg is None or 0 <= self.wedge_deg <= 90, "wedge_deg", "from 0 to 90")
+        values = {option: getattr(self, option) for option in _INSTRUMENT_OPTIONS}
+        given = {option: value for option, value in values.items() if value is not None}
+        instrument = replace(Instrument(stations=CORE_STATIONS[self.array]), **given)
+        if instrument.covering_fraction > 1:
+            at_fault = next(each for each in ("max_baseline_m", "station_m", "stations") if each in given)
+            raise InputError(
+                f"{self.name}'s stations would cover {instrument.covering_fraction:.3g} times the area "
+                "within max_baseline_m. Lengths are in metres.",
+                name=f"{self.name}.{at_fault}",
+            )
+        in_order = instrument.min_baseline_m < instrument.max_baseline_m
+        self.require(in_order, "min_baseline_m", "below max_baseline_m")
+        return instrument
+
+    def _check_grid_options(self) -> None:
+        self.require(0 < self.z_min < self.z_max, "z_min", "above 0 and below z_max")
+        self.require(self.z_max <= Z_START, "z_max", f"at most {Z_START:g}")
+        self.require(2 * K_MIN < self.k_max <= MAX_K, "k_max", f"from {2 * K_MIN} to {MAX_K:g} /Mpc")
+        self.require_positive(*_BIN_OPTIONS)
+        for option in _BIN_OPTIONS:
+            bins = getattr(self, option)
+            self.require(bins is None or bins <= MAX_BINS, option, f"at most {MAX_BINS}")
+
+    def _theory_error(self) -> TheoryError:
+        allowed = isinstance(self.theory_error, str) or 0 <= self.theory_error <= 1
+        self.require(allowed, "theory_error", "a fraction from 0 to 1, or 'sprenger'")
+        self.require_positive(*_CORRELATION_OPTIONS)
+        return TheoryError(fraction=self.theory_error, dk=self.theory_error_dk, dz=self.theory_error_dz)

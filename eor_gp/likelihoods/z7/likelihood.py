@@ -1,128 +1,152 @@
 """eor_z7: the 21 cm and matter spectra of a box at z = 7, after Maity (2025)."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
-from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.likelihoods.base import DataSource, Forecast
-from eor_gp.likelihoods.ska.instrument import CORE_STATIONS, Instrument
-from eor_gp.reionization.emulator.emulator import Emulated, load_emulator
+from eor_gp.likelihoods.interferometer import CORE_STATIONS, Instrument, SkaArray
+from eor_gp.reionization.emulator.emulator import load_emulator
 from eor_gp.reionization.emulator.spectra import BINS, PAPER_BINS
 from eor_gp.reionization.emulator_tables import load_mock
 from eor_gp.theory.bubbles import Bubbles, emulator_inputs
 from eor_gp.theory.prediction import Prediction
 
-from .errors import emulator_correlation, nearest_model, sample_covariance, ska_errors
-from .layout import AUTO, BIAS, CROSS, MATTER, OBSERVABLES, Layout, read_spectra, write_spectra
+from .covariance import ZETAS, Covariance, ErrorModel
+from .layout import AUTO, BIAS, CROSS, MATTER, Layout, SpectraTable, SpectrumName, read_spectra, write_spectra
+from .nearest import nearest_model
 
-ZETAS = (10.0, 15.0, 20.0)  # of the shipped simulations
-_CHOICES = {
-    "mock": ("simulation", "emulator"),
-    "covariance": ("simulated", "diagonal"),
-    "array": CORE_STATIONS,
-}
-_COSMOLOGY = ("Omega_m", "Omega_b", "h", "sigma8", "n_s")
 _REFERENCE = "Maity 2025, arXiv:2509.05096"
+_COSMOLOGY = ("Omega_m", "Omega_b", "h", "sigma8", "n_s")
+_SKA_OPTIONS = ("array", "hours", "wedge_deg", "k_parallel_min")
+_SAME_VALUE = 2e-3  # the relative difference within which a run's value is the simulations'
+_FAR_IN_Q_HI = 0.1  # beyond this, a sample covariance is only a rough one
+
+
+@dataclass(frozen=True, eq=False)
+class _Data:
+    values: Array
+    covariance: Covariance
 
 
 @dataclass(kw_only=True, eq=False)
 class BoxSpectra(Forecast):
-    """Gaussian, with a covariance that is frozen at the emulator's model nearest to the data."""
+    """A Gaussian in the binned spectra. Its covariance is frozen at the emulator's model nearest to the data.
+
+    Attributes:
+        observables: The spectra that are fitted. delta2_21 is in mK^2, and the others have no unit.
+        bins: Which of the emulator's ten bins of k, counted from 0. By default the paper's, or the file's.
+        bias_bins: How many of those, from the lowest k, bias2 keeps.
+        signed_cross: Whether delta2_cross keeps its sign.
+        mock: What a mock is made of: the mean of the shipped simulations, or the emulator's model.
+        mock_zeta: The ionizing efficiency of those simulations: 10, 15 or 20.
+        error: The error of each value as a fraction of it, or "ska" for that of SKA-Low.
+        covariance: "simulated" adds the box's sample covariance. "diagonal" has no correlations at all.
+        boxes: The survey's volume, in boxes of 256 Mpc/h.
+        array: The stage of SKA-Low's construction.
+        hours: The time on each field.
+        wedge_deg: The angle from the pointing within which foregrounds fill the wedge. 90 is the horizon.
+        k_parallel_min: The least k_parallel that is free of foregrounds, in 1/Mpc.
+        emulator_file: The weights from `eor-gp train`, or None for the shipped ones.
+        bubbles: The observable that it reads. It is no option.
+        layout: Which spectra and bins make up the data vector. It is no option.
+
+    Example:
+        >>> from eor_gp import Theory
+        >>> z7 = BoxSpectra(mock="emulator", observables=["delta2_21"])
+        >>> truth = Theory({"zeta": 15.0, "sigma8": 0.83}, needs=z7.needs).predict()
+        >>> z7.mocked(truth, {}).observed.shape
+        (6,)
+    """
 
     name = "eor_z7"
-    observables: list[str] = field(default_factory=lambda: [AUTO, CROSS, MATTER])
-    bins: list[int] | None = None  # of the emulator's ten, from 0. By default the paper's, or the file's
-    bias_bins: int = BINS  # how many of them, from the lowest k, bias2 keeps
+    mock_options = (*Forecast.mock_options, "mock_zeta")
+
+    observables: list[SpectrumName] = field(default_factory=lambda: [AUTO, CROSS, MATTER])
+    bins: list[int] | None = None
+    bias_bins: int = BINS
     signed_cross: bool = True
-    mock: str = "simulation"
-    mock_zeta: float = 15.0  # which of the shipped simulations
-    error: float | str = 0.05  # a fraction of each value, or "ska"
-    covariance: str = "simulated"
-    boxes: float = 1.0  # the survey's volume
-    array: str = "AA*"
+
+    mock: Literal["simulation", "emulator"] = "simulation"
+    mock_zeta: float = 15.0
+
+    error: float | Literal["ska"] = 0.05
+    covariance: Literal["simulated", "diagonal"] = "simulated"
+    boxes: float = 1.0
+    array: SkaArray = "AA*"
     hours: float = Instrument.hours
     wedge_deg: float = Instrument.wedge_deg
     k_parallel_min: float = Instrument.k_parallel_min
+
     emulator_file: str | None = None
 
     def __post_init__(self) -> None:
-        self._check_options()
-        self.bubbles = Bubbles(emulator_file=self.emulator_file)
-        self.emulator = self.bubbles.emulator
-        self._simulated = self.is_mock and self.mock == "simulation"
-        if self._simulated or self.covariance == "simulated":
-            same = np.allclose(self.emulator.k, load_emulator().k)
-            others = "of the shipped box, unless covariance is 'diagonal' and the mock is the emulator's"
-            self.require(same, "emulator_file", others)
-        if self.data_file:
-            self.layout, self.observed, self.errors = read_spectra(
-                self.data_file, self._layout, self.emulator.k
-            )
-            self._freeze()
-        else:
-            self.layout = self._layout([*range(BINS)[PAPER_BINS]])
-        if self._simulated:
-            model = load_mock(self.mock_zeta).parameters
-            shipped = {name: model[name] for name in (*_COSMOLOGY, "zeta", "log10_Mmin")}
-            self.fiducial = shipped | self.fiducial
-
-    def _check_options(self) -> None:
-        for option, known in _CHOICES.items():
-            value = getattr(self, option)
-            self.require(value in known, option, f"a known choice ({suggest(value, known)})")
-        for name in self.observables:
-            self.require(name in OBSERVABLES, "observables", f"known names ({suggest(name, OBSERVABLES)})")
-        self.require(0 < len(self.observables) == len({*self.observables}), "observables", "distinct names")
-        redundant = {CROSS, BIAS, MATTER} <= {*self.observables}
-        self.require(not redundant, "observables", f"without {BIAS}, which {CROSS} and {MATTER} fix")
-        distinct = self.bins is None or 0 < len(self.bins) == len({*self.bins} & {*range(BINS)})
-        self.require(distinct, "bins", f"distinct numbers from 0 to {BINS - 1}")
+        self.require_known_choices()
+        self._check_layout_options()
         self.require(self.mock_zeta in ZETAS, "mock_zeta", "10, 15 or 20")
-        self.require(self.bias_bins > 0, "bias_bins", "positive")
-        allowed = self.error == "ska" if isinstance(self.error, str) else 0 <= self.error <= 1
-        self.require(allowed, "error", "a fraction from 0 to 1, or 'ska'")
-        for option in ("boxes", "hours"):
-            self.require(0 < getattr(self, option) < np.inf, option, "positive")
-        self.require(0 <= self.wedge_deg <= 90, "wedge_deg", "from 0 to 90")
-        self.require(0 <= self.k_parallel_min < np.inf, "k_parallel_min", "0 or more")
-        ska = self.error == "ska"
-        for options, used, condition in (
-            (("array", "hours", "wedge_deg", "k_parallel_min"), ska, "error is 'ska'"),
-            (
-                ("boxes",),
-                ska or self.covariance == "simulated",
-                "covariance is 'simulated' or error is 'ska'",
-            ),
-            (("mock_zeta",), self.mock == "simulation", "mock is 'simulation'"),
-        ):
-            for option in options:
-                if not used and getattr(self, option) != getattr(BoxSpectra, option):
-                    key = f"{self.name}.{option}"
-                    raise InputError(f"{key} has no effect unless {condition}.", name=key)
+        self.bubbles = Bubbles(emulator_file=self.emulator_file)
+        self._check_emulator()
+        self._error_model = self._make_error_model()
+
+        self._table: SpectraTable | None
+        self._data: _Data | None
+        if self.data_file:
+            emulator = self.bubbles.emulator
+            self._table = read_spectra(self.data_file, self._layout_for, emulator.k)
+            self.layout = self._table.layout
+            model = nearest_model(emulator, self._table)
+            covariance = self._error_model.covariance(self.layout, model, self._table.errors)
+            self._data = _Data(self._table.values, covariance)
+        else:
+            self._table = None
+            self.layout = self._layout_for(list(range(BINS)[PAPER_BINS]))
+            self._data = None
+
+        if self._fits_simulations:
+            simulated = load_mock(self.mock_zeta).parameters
+            names = (*_COSMOLOGY, "zeta", "log10_Mmin")
+            self.fiducial = {name: simulated[name] for name in names} | self.fiducial
 
     @classmethod
     def centred(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The simulated mocks exist only at their own parameters."""
-        kept = {option: value for option, value in super().centred(options).items() if option != "mock_zeta"}
-        return kept | {"mock": "emulator"}
-
-    def _layout(self, default_bins: list[int]) -> Layout:
-        bins = sorted(self.bins or default_bins)
-        kept = {name: bins[: self.bias_bins if name == BIAS else None] for name in self.observables}
-        return Layout(kept, self.signed_cross)
+        """`options`, with the emulator's mock, since the simulations exist only at their own parameters."""
+        centred = {option: value for option, value in options.items() if option not in cls.mock_options}
+        return centred if options.get("data_file") else centred | {"mock": "emulator"}
 
     @property
     def needs(self) -> Needs:
+        """The emulator's spectra at z = 7."""
         return Needs(observables=(self.bubbles,))
 
     @property
+    def idle_options(self) -> dict[str, str]:
+        """Those of a spectrum that is not fitted, of another kind of mock, and of errors that are not used."""
+        has_all_errors = self._table is not None and not np.isnan(self._table.errors).any()
+        idle = super().idle_options | self._idle_error_options(has_all_errors)
+        if BIAS not in self.observables:
+            idle["bias_bins"] = f"unless observables has {BIAS}"
+        if CROSS not in self.observables:
+            idle["signed_cross"] = f"unless observables has {CROSS}"
+        if self.mock != "simulation":
+            idle["mock_zeta"] = "unless mock is 'simulation'"
+        if self.data_file:
+            idle |= dict.fromkeys(("mock", "mock_zeta"), "with data_file")
+        return idle
+
+    @property
+    def idle_once_written(self) -> Collection[str]:
+        """`mock_options`, and those of the errors that the written table then has."""
+        return {*self.mock_options, *self._idle_error_options(has_all_errors=True)}
+
+    @property
     def fiducial_advice(self) -> str:
+        """How to mend a run whose names contradict those of the shipped simulations."""
         return (
             "The shipped mock of eor_z7 sets Omega_m, Omega_b, h and sigma8. Write the run in those, "
             "or fit a mock at its own values with eor_z7.mock = 'emulator'."
@@ -130,89 +154,144 @@ class BoxSpectra(Forecast):
 
     @property
     def source(self) -> DataSource:
-        name, ranges = super().source.name, self.emulator.ranges
-        box = ", ".join("{} {:g} to {:g}".format(key, *ranges[key]) for key in _COSMOLOGY)
-        remarks = [f"Whatever the run's bounds, the emulator keeps to {box}."]
-        if self._simulated:
+        """What the data are, with remarks on the emulator's range and on a covariance that is rough."""
+        name = super().source.name
+        ranges = self.bubbles.emulator.ranges
+        limits = ", ".join(f"{key} {ranges[key][0]:g} to {ranges[key][1]:g}" for key in _COSMOLOGY)
+        remarks = [f"Whatever the run's bounds, the emulator keeps to {limits}."]
+        if self._fits_simulations:
             name = f"mock: the mean of {len(load_mock().realizations.Q_HI)} simulations"
             values = ", ".join(f"{key} = {value:g}" for key, value in self.fiducial.items())
             remarks.append(f"{self.name}'s simulations have {values}.")
-        neutral = self._model.Q_HI.item()
-        if self.covariance == "simulated" and abs(self._boxes.mean.Q_HI - neutral) > 0.1:
-            remarks.append(
-                f"{self.name}'s sample covariance was measured at Q_HI = {self._boxes.mean.Q_HI:.2f} and scaled "
-                f"to these data, which are near {neutral:.2f}. It is only a rough one there."
-            )
-        return DataSource(name, len(self.observed), (_REFERENCE,), tuple(remarks))
+        if self._data:
+            remarks += self._remarks_on(self._data.covariance)
+        return DataSource(name, len(self.layout.entries), (_REFERENCE,), tuple(remarks))
 
-    def _measurement_errors(self, model: Emulated) -> Array:
-        if not isinstance(self.error, str):
-            return self.error * np.abs(self.layout.values(model))
-        cuts = {"hours": self.hours, "wedge_deg": self.wedge_deg, "k_parallel_min": self.k_parallel_min}
-        instrument = Instrument(stations=CORE_STATIONS[self.array], **cuts)
-        whole = self.covariance == "diagonal"
-        found = ska_errors(instrument, self.emulator, model, whole)
-        errors = self.layout.pick(found.__getitem__)
-        signs = np.ones(BINS) if self.signed_cross else np.sign(model.cross)
-        absent = dict.fromkeys(OBSERVABLES, np.zeros((BINS, BINS)))
-        auto = self.layout.pick((absent | {AUTO: np.diag(found["correlation"])}).__getitem__)
-        cross = self.layout.pick((absent | {CROSS: np.diag(signs)}).__getitem__)
-        self._correlation += auto.T @ cross + cross.T @ auto
-        if not np.isfinite(errors).all():
-            raise InputError(
-                f"The SKA measures no mode in bin {self.layout.bin_of(np.isfinite(errors).argmin())} of {self.name}. "
-                "Leave it out of bins, or lower wedge_deg or k_parallel_min.",
-                name=f"{self.name}.error",
-            )
-        return errors / np.sqrt(self.boxes)
+    @property
+    def observed(self) -> Array:
+        """The data vector: (entries,)."""
+        return self.require_data(self._data).values
 
-    def _freeze(self, model: Emulated | None = None) -> None:
-        """Fix the covariance at a smooth `model`: errors that followed noisy values would favour the low ones."""
-        layout = self.layout
-        self._model = model = model or nearest_model(self.emulator, layout, self.observed, self.errors)
-        self._correlation = np.eye(len(self.errors))  # of the measurement errors
-        self.errors = np.where(np.isnan(self.errors), self._measurement_errors(model), self.errors)
-        emulated = layout.pick(model.error)
-        covariance = np.diag(self.errors**2 + emulated**2)
-        if self.covariance == "simulated":
-            self._boxes = min(map(load_mock, ZETAS), key=lambda mock: abs(mock.mean.Q_HI - model.Q_HI))
-            covariance = self._correlation * np.outer(self.errors, self.errors)
-            covariance += sample_covariance(self._boxes, layout, model) / self.boxes
-            covariance += emulator_correlation(layout) * np.outer(emulated, emulated)
-        if not np.all(np.diag(covariance) > 0):
-            raise InputError(
-                f"{self.name} has nothing to fit: its data are those of fully ionized gas.", name=self.name
-            )
-        self.covariance_matrix, self._factor = covariance, np.linalg.cholesky(covariance)
-        self._whiten = np.linalg.inv(self._factor).T
+    @property
+    def errors(self) -> Array:
+        """The 1 sigma errors of the measurement, without the other terms of the covariance: (entries,)."""
+        return self.require_data(self._data).covariance.errors
+
+    @property
+    def covariance_matrix(self) -> Array:
+        """The whole covariance of the data vector: (entries, entries)."""
+        return self.require_data(self._data).covariance.matrix
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
-        pulls = (self.layout.values(prediction.of(self.bubbles)) - self.observed) @ self._whiten
+        """Minus half the chi-square of the data vector: (samples,)."""
+        data = self.require_data(self._data)
+        model = self.layout.values(prediction.of(self.bubbles))
+        pulls = (model - data.values) @ data.covariance.whitening
         return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
+        """Take the simulations' mean or the model as the data. A file's errors are kept."""
         inputs = {name: value.item() for name, value in emulator_inputs(prediction).items()}
-        model = self.emulator(Q_HI=prediction.of(self.bubbles).Q_HI.item(), **inputs)
-        self.observed = self.layout.values(model)
-        if self._simulated:
-            boxes = load_mock(self.mock_zeta)
-            for name, value in (inputs | {"zeta": self.fiducial["zeta"]}).items():
-                if not np.isclose(value, boxes.parameters[name], rtol=2e-3):
-                    raise InputError(
-                        f"The simulations of {self.name} have {name} = {boxes.parameters[name]:g}, not {value:g}. "
-                        f"Choose others with {self.name}.mock_zeta, or set {self.name}.mock = 'emulator'.",
-                        name=f"{self.name}.fiducial",
-                    )
-            self.observed = self.layout.values(boxes.mean)
-        if self.is_mock:
-            self.errors = np.full(len(self.observed), np.nan)
-        self._freeze(model)
+        model = self.bubbles.emulator(Q_HI=prediction.of(self.bubbles).Q_HI.item(), **inputs)
+        if self._fits_simulations:
+            self._require_simulated(inputs | {"zeta": self.fiducial["zeta"]})
+            values = self.layout.values(load_mock(self.mock_zeta).mean)
+        else:
+            values = self.layout.values(model)
+        covariance = self._error_model.covariance(self.layout, model, self.errors if self.data_file else None)
         if rng:
-            self.observed = self.layout.folded(
-                self.observed + self._factor @ rng.standard_normal(len(self.observed))
-            )
+            noise = covariance.cholesky @ rng.standard_normal(len(values))
+            values = self.layout.folded(values + noise)
+        self._data = _Data(values, covariance)
 
     def write(self, folder: Path) -> dict[str, str]:
+        """Write the data with their `errors`, and return the `data_file` that names them."""
         file = f"{self.name}.txt"
-        write_spectra(folder / file, self.layout, self.emulator.k, self.observed, self.errors)
+        table = SpectraTable(self.layout, self.observed, self.errors)
+        write_spectra(folder / file, table, self.bubbles.emulator.k)
         return {"data_file": file}
+
+    @property
+    def _fits_simulations(self) -> bool:
+        return self.is_mock and self.mock == "simulation"
+
+    def _layout_for(self, default_bins: list[int]) -> Layout:
+        bins = sorted(self.bins or default_bins)
+        of_each: dict[str, list[int]] = dict.fromkeys(self.observables, bins)
+        if BIAS in of_each:
+            of_each[BIAS] = bins[: self.bias_bins]
+        return Layout(of_each, signed=self.signed_cross)
+
+    def _check_layout_options(self) -> None:
+        names = set(self.observables)
+        self.require(0 < len(self.observables) == len(names), "observables", "distinct names")
+        redundant = {CROSS, BIAS, MATTER} <= names
+        self.require(not redundant, "observables", f"without {BIAS}, which {CROSS} and {MATTER} fix")
+        if self.bins is not None:
+            valid_bins = set(self.bins) & set(range(BINS))
+            self.require(
+                0 < len(self.bins) == len(valid_bins), "bins", f"distinct numbers from 0 to {BINS - 1}"
+            )
+        self.require_positive("bias_bins")
+
+    def _check_emulator(self) -> None:
+        """The shipped simulations go only with an emulator that has their bins."""
+        if self._fits_simulations or self.covariance == "simulated":
+            same_bins = np.allclose(self.bubbles.emulator.k, load_emulator().k)
+            expected = "of the shipped box, unless covariance is 'diagonal' and the mock is the emulator's"
+            self.require(same_bins, "emulator_file", expected)
+
+    def _make_error_model(self) -> ErrorModel:
+        allowed = isinstance(self.error, str) or 0 <= self.error <= 1
+        self.require(allowed, "error", "a fraction from 0 to 1, or 'ska'")
+        self.require_positive("boxes", "hours")
+        self.require_not_negative("k_parallel_min")
+        self.require(0 <= self.wedge_deg <= 90, "wedge_deg", "from 0 to 90")
+        instrument = Instrument(
+            stations=CORE_STATIONS[self.array],
+            hours=self.hours,
+            wedge_deg=self.wedge_deg,
+            k_parallel_min=self.k_parallel_min,
+        )
+        return ErrorModel(
+            emulator=self.bubbles.emulator,
+            measurement=instrument if isinstance(self.error, str) else self.error,
+            simulated=self.covariance == "simulated",
+            boxes=self.boxes,
+        )
+
+    def _idle_error_options(self, has_all_errors: bool) -> dict[str, str]:
+        """Even beside a file's errors, the SKA still correlates the auto and cross spectra."""
+        is_ska = self.error == "ska"
+        is_simulated = self.covariance == "simulated"
+        idle: dict[str, str] = {}
+        if not is_ska:
+            idle |= dict.fromkeys(_SKA_OPTIONS, "unless error is 'ska'")
+        if not (is_ska or is_simulated):
+            idle["boxes"] = "unless covariance is 'simulated' or error is 'ska'"
+        correlates = is_ska and is_simulated and {AUTO, CROSS} <= set(self.observables)
+        if has_all_errors and not correlates:
+            replaced = ["error", *_SKA_OPTIONS] if is_simulated else ["error", *_SKA_OPTIONS, "boxes"]
+            idle |= dict.fromkeys(replaced, "with a data_file that has all its errors")
+        return idle
+
+    def _require_simulated(self, values: Mapping[str, float]) -> None:
+        """Refuse fiducial values that are not those of the shipped simulations."""
+        simulated = load_mock(self.mock_zeta).parameters
+        for name, value in values.items():
+            if not np.isclose(value, simulated[name], rtol=_SAME_VALUE):
+                raise InputError(
+                    f"The simulations of {self.name} have {name} = {simulated[name]:g}, not {value:g}. "
+                    f"Choose others with {self.name}.mock_zeta, or set {self.name}.mock = 'emulator'.",
+                    name=f"{self.name}.fiducial",
+                )
+
+    def _remarks_on(self, covariance: Covariance) -> list[str]:
+        measured_at = covariance.sample_Q_HI
+        if measured_at is None or abs(measured_at - covariance.model_Q_HI) <= _FAR_IN_Q_HI:
+            return []
+        remark = (
+            f"{self.name}'s sample covariance was measured at Q_HI = {measured_at:.2f} and scaled "
+            f"to these data, which are near {covariance.model_Q_HI:.2f}. It is only a rough one there."
+        )
+        return [remark]

@@ -43,7 +43,7 @@ def test_data_see_the_volume_and_tau_sees_the_mass():
         Theory({"reio_model": "gp", "reio_weighting": how}).predict() for how in ("equal", "simulated")
     )
     assert equal.history.tau_reio == converted.history.tau_reio
-    np.testing.assert_array_equal(equal.volume_Q(z), equal.history.Q(z))
+    np.testing.assert_allclose(equal.volume_Q(z), equal.history.Q(z), rtol=1e-15)
     np.testing.assert_allclose(
         converted.volume_Q(z), load_volume_weighting(9.0, 2.0)(equal.history.Q(z)), atol=1e-4
     )

@@ -52,7 +52,7 @@ def plain_chi2(data, model):
         if np.isnan(data.err_lo[row]) and np.isnan(data.err_hi[row]):
             edge = {"lower_limit": 1.0, "upper_limit": 0.0}[data.kind[row]]
             total += ((predicted - edge) / min(data.sigma_lo[row], data.sigma_hi[row])) ** 2
-        elif data.kind[row] != ("upper_limit" if miss < 0 else "lower_limit"):
+        elif miss != 0 and data.kind[row] != ("upper_limit" if miss < 0 else "lower_limit"):
             total += (miss / error) ** 2
     return total
 

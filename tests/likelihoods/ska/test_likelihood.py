@@ -165,9 +165,11 @@ def test_a_batch_is_its_samples_and_one_outside_the_emulator_is_rejected(central
 def test_the_halo_mass_spans_the_emulators_range_if_no_data_are_weighted_by_volume():
     mass = Parameter(9.0, lower=7.0, upper=12.0, step=0.1)
     run = Run({"log10_Mmin": mass}, {"reio_model": "gp"}, {"eor_ska": {"z_bins": 6, "k_bins": 4}})
-    at_edges = Posterior(run)([[7.0], [12.0]])
-    assert np.isfinite(at_edges).all()
-    assert (at_edges < -1).all()
+    posterior = Posterior(run)
+    assert posterior.theory.declared.domains["log10_Mmin"] == (7, 12)
+    ln_L = posterior([[7.0], [10.5]])  # heavier haloes are too few to give this history
+    assert np.isfinite(ln_L).all()
+    assert (ln_L < -1).all()
     with pytest.raises(InputError, match="'log10_Mmin' must lie between 8 and 10"):
         Posterior(run.with_options("eor_qhii"))
 

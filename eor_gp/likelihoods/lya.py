@@ -58,9 +58,9 @@ class LymanAlpha(Mockable):
 
     @property
     def source(self) -> DataSource:
-        """The data set's name and paper."""
+        """The data set's name, paper and notes."""
         name = f"mock of {self.data.name}" if self.mock else self.data.name
-        return DataSource(name, points=2, references=self.data.references)
+        return DataSource(name, points=2, references=self.data.references, remarks=self.data.notes)
 
     def model(self, prediction: Prediction) -> Array:
         """k^3 P / (2 pi^2) and d ln P / d ln k at the pivot: (samples, 2)."""

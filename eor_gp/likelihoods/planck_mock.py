@@ -10,7 +10,7 @@ from eor_gp.base.arrays import Array, Values
 from eor_gp.base.kernels import kernel
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.cmb_spectra import SPECTRA_TITLES, CmbNoise, CmbSpectra, read_cmb_noise, read_cmb_spectra
+from eor_gp.datasets.cmb_spectra import CmbNoise, CmbSpectra, read_cmb_noise, read_cmb_spectra
 from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Forecast
@@ -38,7 +38,7 @@ class PlanckMock(Forecast):
         noise_file: In place of the channels, a table of l, N_TT and N_EE in muK^2, and l (l + 1) N_dd / 2 pi.
         lensing: Whether the deflection is fitted. By default, whether `noise_file` has its column.
         ell: The multipoles: (multipoles,). It is no option.
-        noise: N_l at each. It is no option.
+        noise: The noise at each. It is no option.
     """
 
     name = "eor_planck_mock"
@@ -63,6 +63,7 @@ class PlanckMock(Forecast):
         noise = read_cmb_noise(self.noise_file, self.ell) if self.noise_file else self._noise_of_channels()
         self.require(not self.lensing or noise.dd is not None, "lensing", "False without a noise file's N_dd")
         self.noise = replace(noise, dd=None) if self.lensing is False else noise
+        self._deflection_noise = None if self.noise.dd is None else self.noise.stacked()[2]  # as N_l
 
         self._data: CmbSpectra | None = None
         if self.data_file:
@@ -89,9 +90,10 @@ class PlanckMock(Forecast):
 
     @property
     def source(self) -> DataSource:
-        """The file's name or "mock", and the number of values in all spectra."""
+        """The file's name or "mock", the number of values in all spectra, and the readers' notes."""
         spectra = 3 if self.noise.dd is None else 4
-        return replace(super().source, points=spectra * len(self.ell))
+        notes = self.noise.notes + (self._data.notes if self._data else ())
+        return replace(super().source, points=spectra * len(self.ell), remarks=notes)
 
     @property
     def observed(self) -> CmbSpectra:
@@ -107,8 +109,8 @@ class PlanckMock(Forecast):
             cl["tt"], cl["ee"], cl["te"], self.l_min, noise.tt, noise.ee, data.tt, data.ee, data.te
         )
         chi2 = (traces - np.log(determinants, out=determinants)) @ self._modes
-        if data.dd is not None and noise.dd is not None:
-            ratios = data.dd / (self._deflection(prediction) + noise.dd)
+        if data.dd is not None and self._deflection_noise is not None:
+            ratios = data.dd / (self._deflection(prediction) + self._deflection_noise)
             chi2 += (ratios - 1 - np.log(ratios)) @ self._modes
         return -chi2 / 2
 
@@ -116,11 +118,13 @@ class PlanckMock(Forecast):
         """Take the model's spectra plus the noise as the data, or with `rng` those of one sky."""
         cl = prediction.spectra.cl
         fitted = slice(self.l_min, self.l_max + 1)
+        noise_dd = self._deflection_noise
         spectra = CmbSpectra(
+            ell=self.ell,
             tt=cl["tt"][0, fitted] + self.noise.tt,
             ee=cl["ee"][0, fitted] + self.noise.ee,
             te=cl["te"][0, fitted].copy(),
-            dd=None if self.noise.dd is None else self._deflection(prediction)[0] + self.noise.dd,
+            dd=None if noise_dd is None else self._deflection(prediction)[0] + noise_dd,
         )
         if rng:
             self.require(self._modes[0] > 1, "l_min", "high enough that (2 l + 1) f_sky passes 1")
@@ -130,8 +134,7 @@ class PlanckMock(Forecast):
     def write(self, folder: Path) -> dict[str, str]:
         """Write the spectra, and return the `data_file` that names them."""
         file = f"{self.name}.txt"
-        columns = dict(zip(SPECTRA_TITLES, [self.ell, *self.observed.stacked()], strict=False))
-        write_columns(folder / file, columns, digits=13)
+        write_columns(folder / file, self.observed.as_columns(), digits=13)
         return {"data_file": file}
 
     def _noise_of_channels(self) -> CmbNoise:
@@ -140,6 +143,7 @@ class PlanckMock(Forecast):
             fits = len(values) == len(self.fwhm_arcmin) > 0 and min(values) > 0
             self.require(fits, option, "a list with one positive number for each channel of fwhm_arcmin")
         return CmbNoise(
+            ell=self.ell,
             tt=channel_noise(self.ell, self.fwhm_arcmin, self.sigma_T),
             ee=channel_noise(self.ell, self.fwhm_arcmin, self.sigma_P),
         )
@@ -185,6 +189,7 @@ def draw_sky(spectra: CmbSpectra, modes: Array, rng: np.random.Generator) -> Cmb
     drawn_E_with_T = E_with_T * first + E_alone * normal
     drawn_E_alone = E_alone * second
     return CmbSpectra(
+        ell=spectra.ell,
         tt=drawn_T**2 / modes,
         ee=(drawn_E_with_T**2 + drawn_E_alone**2) / modes,
         te=drawn_T * drawn_E_with_T / modes,

@@ -78,6 +78,7 @@ class GlobalSignal(Forecast):
         spectrum = load_spectrum(self.data_file) if self.data_file else None
         self.nu = spectrum.nu if spectrum else self._channels()
         self._check_channels()
+        self._notes = spectrum.notes if spectrum else ()
 
         errors_of_file = spectrum.sigma if spectrum else None
         self._file_has_errors = errors_of_file is not None
@@ -102,8 +103,8 @@ class GlobalSignal(Forecast):
 
     @property
     def source(self) -> DataSource:
-        """The file's name or "mock", and the number of channels."""
-        return replace(super().source, points=len(self.nu))
+        """The file's name or "mock", the number of channels, and the reader's notes."""
+        return replace(super().source, points=len(self.nu), remarks=self._notes)
 
     @property
     def temperature(self) -> Array:

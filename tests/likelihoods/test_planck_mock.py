@@ -38,15 +38,19 @@ fake_planck_realistic.l_max = {l_max}
 data.parameters['omega_cdm'] = [0.12, None, None, 0.001, 1, 'cosmo']
 data.parameters['z_reio'] = [7.7, None, None, 0.5, 1, 'cosmo']
 """
-    ours = f"""eor_planck_mock.l_max = {l_max}
+    ours = """
 eor_planck_mock.noise_file = 'data/noise_fake_planck_realistic_two.dat'
 eor_planck_mock.data_file = 'data/fake_planck_realistic_fiducial.dat'
 """
     (folder / "stock.param").write_text(stock)
-    (folder / "both.param").write_text(stock.replace("']", "', 'eor_planck_mock']", 1) + ours)
+    (folder / "ours.param").write_text(stock.replace("fake_planck_realistic", "eor_planck_mock") + ours)
     montepython(folder, "run", "-p", "stock.param", "-o", "fiducial", "-f", "0", "-N", "1")
-    found = montepython_loglikes(folder, "both.param", folder / "both", points)
-    return np.array([[each["fake_planck_realistic"], each["eor_planck_mock"]] for each in found])
+    # One run may not list both, since they use the same data.
+    of_stock = montepython_loglikes(folder, "stock.param", folder / "stock", points)
+    of_ours = montepython_loglikes(folder, "ours.param", folder / "ours", points)
+    return np.column_stack(
+        [[each["fake_planck_realistic"] for each in of_stock], [each["eor_planck_mock"] for each in of_ours]]
+    )
 
 
 @pytest.mark.slow

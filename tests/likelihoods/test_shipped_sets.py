@@ -14,7 +14,7 @@ from eor_gp import Theory
 from eor_gp.datasets.lya import lya_keys
 from eor_gp.datasets.qhii import qhii_names
 from eor_gp.datasets.tau import tau_keys
-from eor_gp.datasets.uv.densities import UV_COMBINATIONS
+from eor_gp.datasets.uv.densities import uv_names
 from eor_gp.likelihoods.lya import LymanAlpha
 from eor_gp.likelihoods.registry import find_likelihood
 
@@ -28,10 +28,6 @@ RAMP = {"reio_table_z": [0, 5, 10], "reio_table_Q": [1, 1, 0], "reio_weighting":
 
 def log10_rho(z):
     return np.array([plain_model.mean_curve(each, 26.1, 0.18, 0.68, 9.2) for each in z])
-
-
-def uv_names():
-    return ["uv17_a", "uv17_b", *UV_COMBINATIONS]
 
 
 # For each likelihood: the point, and the model's values there for a set of data.

@@ -128,10 +128,12 @@ class PowerSpectrum(Forecast):
             table = read_power_21(
                 self.data_file, z_max=Z_START, k_range=(LOWEST_K, MAX_K), max_cells=MAX_CELLS
             )
+            self._notes = table.notes
             self.survey = None
             self.cells, self._data = arrange_by_redshift(table)
             self.resolution = np.ones(self.cells.k.shape)
         else:
+            self._notes = ()
             self.survey = self._survey()
             self.cells = self.survey.grid.cells()
             self._data = None
@@ -166,8 +168,8 @@ class PowerSpectrum(Forecast):
 
     @property
     def source(self) -> DataSource:
-        """The file's name or "mock", and the number of cells."""
-        return replace(super().source, points=int(self.used.sum()))
+        """The file's name or "mock", the number of cells, and the reader's notes."""
+        return replace(super().source, points=int(self.used.sum()), remarks=self._notes)
 
     @property
     def used(self) -> Mask:

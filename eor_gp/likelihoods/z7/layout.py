@@ -73,11 +73,13 @@ class SpectraTable:
         layout: Which values it has.
         values: (entries,).
         errors: Their 1 sigma errors, which are NaN where the file gives none: (entries,).
+        notes: What the reader converted or left unread.
     """
 
     layout: Layout
     values: Array
     errors: Array
+    notes: tuple[str, ...] = ()
 
 
 def read_spectra(path: str, layout_for: Callable[[list[int]], Layout], k: Array) -> SpectraTable:
@@ -107,7 +109,7 @@ def read_spectra(path: str, layout_for: Callable[[list[int]], Layout], k: Array)
     layout = replace(wanted, bins=filled)
     values = layout.pick(lambda name: table.values[name])
     errors = layout.pick(lambda name: table.errors[name])
-    return SpectraTable(layout, layout.folded(values), errors)
+    return SpectraTable(layout, layout.folded(values), errors, table.notes)
 
 
 def write_spectra(path: Path, table: SpectraTable, k: Array) -> None:

@@ -163,6 +163,8 @@ class BoxSpectra(Forecast):
             name = f"mock: the mean of {len(load_mock().realizations.Q_HI)} simulations"
             values = ", ".join(f"{key} = {value:g}" for key, value in self.fiducial.items())
             remarks.append(f"{self.name}'s simulations have {values}.")
+        if self._table:
+            remarks += self._table.notes
         if self._data:
             remarks += self._remarks_on(self._data.covariance)
         return DataSource(name, len(self.layout.entries), (_REFERENCE,), tuple(remarks))

@@ -29,7 +29,7 @@ def test_a_table_may_have_gaps_other_titles_and_any_order(tmp_path):
         ("k delta2_21\n0.105 7\n0.167 12\n", "line 3: k = '0.167' is no bin's centre"),
         ("k delta2_21\n0.105 7\n0.106 12\n", "line 3: .* repeats"),
         ("k [1/Mpc],delta2_21\n0.105,7\n", "not in h/Mpc"),
-        ("k,delta2_21 [K^2]\n0.105,7e-6\n", r"not in mK\^2"),
+        ("k,delta2_21 [K]\n0.105,7e-6\n", r"not in mK\^2"),
         ("k bias2\n0.105 7\n", "no column for delta2_21"),
         ("k delta2_21\n0.105 nan\n", "has no value"),
         ("k delta2_21 delta2_21_err\n0.105 7 1\n0.159 12 -1\n", "line 3: delta2_21_err"),

@@ -28,7 +28,7 @@ def recovery():
 
 def planck():
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-    from test_planck_mock import stock_and_ours
+    from likelihoods.test_planck_mock import stock_and_ours
 
     points = [{"omega_cdm": 0.1203, "z_reio": 7.7}, {"omega_cdm": 0.125, "z_reio": 9.0}]
     with tempfile.TemporaryDirectory() as folder:

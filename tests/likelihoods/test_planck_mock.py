@@ -35,6 +35,7 @@ def stock_and_ours(folder, l_max, points):
     eor_gp.montepython_setup(MONTEPYTHON, folder)
     stock = f"""data.experiments = ['fake_planck_realistic']
 fake_planck_realistic.l_max = {l_max}
+data.cosmo_arguments['reio_model'] = 'tanh'
 data.parameters['omega_cdm'] = [0.12, None, None, 0.001, 1, 'cosmo']
 data.parameters['z_reio'] = [7.7, None, None, 0.5, 1, 'cosmo']
 """

@@ -15,9 +15,9 @@ from scipy.special import logsumexp
 
 import eor_gp
 from eor_gp.base.progress import console
-from eor_gp.checks.evidence import evidence
-from eor_gp.checks.influence import refit_without
-from eor_gp.checks.predictive import Residuals
+from eor_gp.checks.integration import evidence
+from eor_gp.checks.leave_out import refit_without
+from eor_gp.checks.residuals import Residuals
 from eor_gp.checks.tau import TAU, TauSamples
 from eor_gp.checks.tau_likelihood import TauLikelihood
 from eor_gp.checks.uv_prior import uv_prior
@@ -25,6 +25,7 @@ from eor_gp.inference.fit import fit
 from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.priors import RunPrior
+from eor_gp.inference.sampling.settings import Sampling
 
 from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 
@@ -70,7 +71,7 @@ def refit(folder):
     row = next(
         r for r in Residuals.at(result.posterior, result.draws(1)).rows if r.label == weighted["label"]
     )
-    again, first = refit_without(result.posterior.run, row, 1).tau.statistics, weighted["tau"]
+    again, first = refit_without(result.posterior.run, row, Sampling(seed=1)).tau.statistics, weighted["tau"]
     for name, tau in (("weights", first), ("new fit", again)):
         print(f"without {row.label}, by {name}: {tau['median']:.4f} ({tau['lo68']:.4f} to {tau['hi68']:.4f})")
     return abs(again["median"] - first["median"]) < 0.2 * again["sd"]

@@ -1,85 +1,101 @@
-"""What tau would be without each measurement: by importance weights, or by a new fit where those fail."""
+"""`influence`: does one measurement decide tau?"""
 
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.parallel import Parallel
-from eor_gp.inference.fit import Fit, fit
-from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.run import Run
-from eor_gp.inference.sampling.settings import Sampling
-from eor_gp.likelihoods.measured import Measured
-from eor_gp.likelihoods.prior import Prior
+from eor_gp.base.rounding import interval
+from eor_gp.inference.fit import Fit
 
-from .predictive import Residuals, Row, significance
-from .tau import TauSamples
+from .base import DEFAULT_SETTINGS, CheckResult, CheckSettings
+from .leave_out import Method, without_likelihood, without_rows
+from .tau import Statistics, TauSamples
 
-MIN_EFFECTIVE = 200  # samples, which give a median to a tenth of its posterior's width
-MAX_REFITS = 40
+
+@dataclass(frozen=True)
+class Omission:
+    """tau without one measurement, or without a likelihood that has no single measurements.
+
+    Attributes:
+        label: What was left out.
+        likelihood: The one that fits it.
+        tau: The posterior from the other data.
+        shift: Its median, less the median with all data.
+        sigma: How far the other data's prediction lies above the measurement. None for a whole likelihood.
+        ess: The effective samples behind `tau`.
+        method: "weights" or "refit".
+    """
+
+    label: str
+    likelihood: str
+    tau: Statistics
+    shift: float
+    sigma: float | None
+    ess: float
+    method: Method
 
 
 @dataclass(frozen=True, eq=False)
-class LeftOut:
-    tau: TauSamples
-    sigma: float  # by which the prediction from the other data lies above the measurement
-    refitted: bool
+class Influence(CheckResult):
+    """How tau moves as each part of the data is left out.
+
+    Attributes:
+        tau: The posterior with all data.
+        measurements: One for each part.
+        essential: The whole likelihoods that constrain too much to be taken out by importance weights.
+    """
+
+    tau: Statistics
+    measurements: list[Omission]
+    essential: list[str]
+
+    @property
+    def remarks(self) -> list[str]:
+        strongest = max(self.measurements, key=lambda each: abs(each.shift))
+        remarks = [
+            f"tau = {interval(self.tau)} depends most on {strongest.label}: without it, tau = "
+            f"{interval(strongest.tau)}, a shift of {strongest.shift / self.tau['sd']:+z.2f} standard deviations."
+        ]
+        misses = {each.label: abs(each.sigma) for each in self.measurements if each.sigma is not None}
+        if misses:
+            worst = max(misses, key=misses.__getitem__)
+            remarks.append(
+                f"The other data predict {worst} least well: they miss it by {misses[worst]:.1f} sigma."
+            )
+        if self.essential:
+            remarks.append(
+                f"Not left out, since too few samples would remain: {', '.join(self.essential)}. "
+                "To see what one of these does, sample the run without it."
+            )
+        return remarks
 
 
-def run_without(posterior: Posterior, row: Row) -> Run:
-    run, likelihood = posterior.run, posterior.likelihoods[row.likelihood]
-    assert isinstance(likelihood, Measured)
-    if len(likelihood.data) == 1:
-        return replace(run, likelihoods={n: o for n, o in run.likelihoods.items() if n != row.likelihood})
-    fitted = np.setdiff1d(np.arange(len(likelihood.data) + len(set(likelihood.drop))), likelihood.drop)
-    return run.with_options(row.likelihood, drop=[*likelihood.drop, int(fitted[row.index])])
+def check_influence(fit: Fit, settings: CheckSettings = DEFAULT_SETTINGS) -> Influence:
+    """Leave out each measurement, and each likelihood that has no single measurements. Mocks stay in.
 
+    Raises:
+        InputError: If nothing can be left out.
+    """
+    posterior = fit.posterior
+    tau = TauSamples.of(fit).statistics
 
-def refit_without(run: Run, row: Row, seed: int) -> LeftOut:
-    whole = Posterior(run)
-    rest = run_without(whole, row)
-    if not rest.likelihoods.keys() - {Prior.name}:
-        raise InputError(f"{row.label} is this run's only measurement, so it cannot be left out.")
-    if not (result := fit(Posterior(rest), Sampling(seed=seed, ess=5 * MIN_EFFECTIVE))).converged:
-        raise InputError(f"The fit without {row.label} did not converge. Try another --seed.")
-    residuals = Residuals.at(whole, result.points)
-    sigma = significance(residuals.pulls[:, residuals.rows.index(row)], result.weights)
-    return LeftOut(TauSamples.of(result), float(sigma), True)
+    def omission(label: str, name: str, rest: TauSamples, sigma: float | None, method: Method) -> Omission:
+        shift = rest.statistics["median"] - tau["median"]
+        return Omission(label, name, rest.statistics, shift=shift, sigma=sigma, ess=rest.ess, method=method)
 
-
-def leave_out(result: Fit, parallel: Parallel, seed: int = 0, only: str | None = None) -> dict[Row, LeftOut]:
-    """Each measurement in turn, or `only` those of one likelihood."""
-    tau, residuals = TauSamples.of(result), Residuals.at(result.posterior, result.points)
-    found = {}
-    for row, pulls in zip(residuals.rows, residuals.pulls.T, strict=True):
-        if only in (None, row.likelihood):
-            without = tau.reweighted(pulls**2 / 2)
-            found[row] = LeftOut(without, float(significance(pulls, without.weights)), False)
-    weak = [row for row, each in found.items() if each.tau.ess < MIN_EFFECTIVE]
-    if len(weak) > MAX_REFITS:
-        raise InputError(
-            f"Leaving out each measurement would take {len(weak)} new fits, and the limit is {MAX_REFITS}. "
-            "Sample with a larger --ess, so that importance weights can stand in for more of them."
-        )
-    jobs = [(result.posterior.run, row, seed) for row in weak]
-    refits = parallel.map(refit_without, jobs, label="Fitting again without single measurements")
-    return found | dict(zip(weak, refits, strict=True))
-
-
-def influence(result: Fit, parallel: Parallel, seed: int = 0) -> list[dict[str, Any]]:
-    """`shift` is the median of tau without a measurement, less that with it."""
-    median = TauSamples.of(result).statistics["median"]
-    return [
-        {
-            "label": row.label,
-            "likelihood": row.likelihood,
-            "tau": each.tau.statistics,
-            "shift": each.tau.statistics["median"] - median,
-            "sigma": each.sigma,
-            "ess": each.tau.ess,
-            "method": "refit" if each.refitted else "weights",
-        }
-        for row, each in leave_out(result, parallel, seed).items()
+    omissions = [
+        omission(row.label, row.likelihood, left_out.tau, left_out.sigma, left_out.method)
+        for row, left_out in without_rows(fit, settings).items()
     ]
+    skipped = {each.likelihood for each in omissions} | posterior.mocks.keys()
+    essential = []
+    for name in posterior.data_likelihoods:
+        if name in skipped:
+            continue
+        rest = without_likelihood(fit, name)
+        if rest is None:
+            essential.append(name)
+        else:
+            omissions.append(omission(f"all of {name}", name, rest, sigma=None, method="weights"))
+    if not omissions:
+        raise InputError("This run fits no real data that can be left out without sampling another run.")
+    return Influence(tau, omissions, essential)

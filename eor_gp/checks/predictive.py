@@ -1,176 +1,172 @@
-"""Posterior predictive checks of the measurements, and the pairs of them that no history fits together."""
+"""`predictive`: does the model fit? The posterior predictive p-value of Gelman, Meng & Stern (1996)."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc
 
-from eor_gp.base.arrays import Array
-from eor_gp.inference.fit import Fit
-from eor_gp.inference.posterior import BATCH, Posterior
-from eor_gp.likelihoods.measured import Measured
+from eor_gp.base.arrays import Array, evenly_spaced
+from eor_gp.base.errors import InputError
+from eor_gp.inference.fit import QUANTILES, Fit
+from eor_gp.inference.posterior import Posterior
+
+from .base import DEFAULT_SETTINGS, CheckResult, CheckSettings
+from .conflicts import MAX_LISTED, MAX_NAMED, Conflict, conflict_remarks, find_conflicts
+from .residuals import Residuals, significance
 
 DRAWS = 4000
-POOR = 0.05  # a smaller p-value is remarked on
-OUTLIER = 2.5  # sigma
-_TIED = 0.5  # the correlation between two predictions above which neither can move alone
-_MAX_NAMED = 5  # remarks of each kind
-_MAX_PAIRED = 60  # measurements, those with the largest pulls
+POOR = 0.05  # a fit with a smaller p-value is poor
+OUTLIER = 2.5  # sigma: a measurement that is missed by more is named
 
 
 @dataclass(frozen=True)
-class Row:
-    """One measurement of a run."""
+class Goodness:
+    """How well some data are fitted.
 
-    likelihood: str
-    index: int  # among the rows that are fitted
+    Attributes:
+        name: Of the data set.
+        p: The chance that data replicated from the posterior have a larger chi-square.
+        chi2_mean: Over the posterior.
+        points: How many numbers are fitted.
+    """
+
+    name: str
+    p: float
+    chi2_mean: float
+    points: int
+
+    @classmethod
+    def of(cls, name: str, points: int, chi2: Array, counted: Array) -> Self:
+        """From each sample's `chi2`, and the number of points `counted` in it.
+
+        A replicated point adds a chi-square of one degree of freedom, whatever the asymmetry of its errors.
+        """
+        tails = np.where(counted > 0, chdtrc(np.maximum(counted, 1), np.maximum(chi2, 0)), 1.0)
+        return cls(name, p=float(tails.mean()), chi2_mean=float(chi2.mean()), points=points)
+
+
+@dataclass(frozen=True)
+class Pull:
+    """How far the model lies above one measurement, in that measurement's errors.
+
+    Attributes:
+        label: Of the measurement.
+        likelihood: The one that fits it.
+        pull: The median over the posterior.
+        lo68: The lower end of its 68% interval.
+        hi68: The upper end.
+        sigma: Its significance, given the spread of the prediction.
+    """
+
     label: str
+    likelihood: str
+    pull: float
+    lo68: float
+    hi68: float
+    sigma: float
 
 
 @dataclass(frozen=True, eq=False)
-class Residuals:
-    """Model minus measurement for (samples, rows), over all likelihoods made of single measurements."""
+class Predictive(CheckResult):
+    """The goodness of a fit.
 
-    rows: list[Row]
-    values: Array
-    sigma_lo: Array
-    sigma_hi: Array
+    Attributes:
+        p: The p-value of all data together.
+        chi2_mean: Their chi-square, averaged over the posterior.
+        points: Their number.
+        acceptable: Whether p is at least POOR, in total and for each set.
+        sets: The goodness of each likelihood, by its name.
+        measurements: The pull of each single measurement.
+        conflicts: The worst pairs of them that cannot be fitted together.
+        conflict_count: The number of all such pairs.
+        tied_pairs: The number of pairs that were judged.
+    """
 
-    @classmethod
-    def at(cls, posterior: Posterior, points: Array) -> Self:
-        """Mocks are left out: without noise they fit perfectly."""
-        sets = {
-            name: each
-            for name, each in posterior.likelihoods.items()
-            if isinstance(each, Measured) and not each.is_mock
-        }
-        rows = [Row(name, *row) for name, each in sets.items() for row in enumerate(_labels(each))]
-        values = np.empty((len(points), len(rows)))
-        for first in range(0, len(points) if rows else 0, BATCH):
-            prediction = posterior.predict(points[first : first + BATCH])[0]
-            for name, each in sets.items():
-                own = [row.likelihood == name for row in rows]
-                values[first : first + BATCH, own] = each.model(prediction) - each.data.centre
-        sides = (
-            [getattr(sets[r.likelihood].data, side)[r.index] for r in rows]
-            for side in ("sigma_lo", "sigma_hi")
-        )
-        return cls(rows, values, *map(np.array, sides))
-
-    def errors(self, values: Array) -> Array:
-        """Each row's error on the side of `values`; infinite where a limit is obeyed."""
-        return np.where(values < 0, self.sigma_lo, self.sigma_hi)
+    p: float
+    chi2_mean: float
+    points: int
+    acceptable: bool
+    sets: dict[str, Goodness]
+    measurements: list[Pull]
+    conflicts: list[Conflict]
+    conflict_count: int
+    tied_pairs: int
 
     @property
-    def pulls(self) -> Array:
-        return self.values / self.errors(self.values)
+    def smallest_p(self) -> float:
+        """The smallest p-value, of the total and of each set."""
+        return min(self.p, *(each.p for each in self.sets.values()))
+
+    @property
+    def remarks(self) -> list[str]:
+        verdict = "acceptable" if self.acceptable else "POOR"
+        of_sets = ", ".join(f"{each.name} {each.p:.2g}" for each in self.sets.values())
+        remarks = [f"The fit is {verdict}: posterior predictive p = {self.p:.2g} in all ({of_sets})."]
+        worst_first = sorted(self.measurements, key=lambda row: -abs(row.sigma))
+        for row in worst_first[:MAX_NAMED]:
+            if abs(row.sigma) > OUTLIER:
+                side = "above" if row.sigma > 0 else "below"
+                remarks.append(f"The model lies {abs(row.sigma):.1f} sigma {side} {row.label}.")
+        return remarks + conflict_remarks(self.conflicts, self.conflict_count, self.tied_pairs)
 
 
-def _labels(likelihood: Measured[Any]) -> list[str]:
-    """As in "Mason+2018 Q_HII(7)"; rows that this does not tell apart are numbered."""
-    data = likelihood.data
-    where = [f"({z:g})" for z in data.z] if hasattr(data, "z") else [""] * len(data)
-    labels = [f"{paper} {likelihood.column}{z}" for paper, z in zip(data.papers, where, strict=True)]
-    return [f"{text} #{row + 1}" if labels.count(text) > 1 else text for row, text in enumerate(labels)]
+def judged_points(posterior: Posterior) -> dict[str, int]:
+    """The number of points in each likelihood that can be judged: those with real data that they count."""
+    return {
+        name: likelihood.source.points
+        for name, likelihood in posterior.data_likelihoods.items()
+        if likelihood.source.points and name not in posterior.mocks
+    }
 
 
-def significance(pulls: Array, weights: Array | None = None) -> Array:
-    """In sigma, with its sign: the chance that a repeated measurement lies beyond the real one.
+def check_predictive(fit: Fit, settings: CheckSettings = DEFAULT_SETTINGS) -> Predictive:
+    """Judge each likelihood by its chi-square, and each single measurement by its pull.
 
-    `pulls` are (samples, rows). Averaging their tails allows for the spread of the prediction.
-    """
-    below, above = (np.average(ndtr(sign * pulls), axis=0, weights=weights) for sign in (1, -1))
-    return np.sign(below - above) * -ndtri(np.clip(np.minimum(below, above), 1e-300, 0.5))
-
-
-def _goodness(residuals: Residuals, likelihood: str | None = None) -> dict[str, Any]:
-    """The chance that replicated data have a larger chi-square (Gelman, Meng & Stern 1996).
-
-    A replicated row adds a chi-square of one degree of freedom, whatever the asymmetry of its errors.
     A limit counts only in the samples that break it, so limits that are obeyed cannot improve a fit.
+
+    Raises:
+        InputError: If no likelihood can be judged.
     """
-    own = [likelihood in (None, row.likelihood) for row in residuals.rows]
-    chi2 = np.sum(residuals.pulls[:, own] ** 2, axis=1)
-    active = np.isfinite(residuals.errors(residuals.values))[:, own].sum(axis=1)
-    p = np.where(active > 0, chdtrc(np.maximum(active, 1), chi2), 1.0).mean()
-    return {"p": float(p), "chi2_mean": float(chi2.mean()), "points": sum(own)}
+    posterior = fit.posterior
+    points = judged_points(posterior)
+    if not points:
+        raise InputError("This run fits no real data whose number of points is known.")
+    drawn = evenly_spaced(fit.weights, min(DRAWS, len(fit.weights)))
+    residuals = Residuals.at(posterior, fit.points[drawn])
 
+    chi2 = {}
+    counted = {}
+    sets = {}
+    for name in points:
+        likelihood = posterior.likelihoods[name]
+        obeyed_limits = np.sum(residuals.of(name) == 0, axis=1)
+        counted[name] = points[name] - obeyed_limits
+        chi2[name] = likelihood.chi2_from(fit.loglikes[name][drawn])
+        sets[name] = Goodness.of(likelihood.source.name or name, points[name], chi2[name], counted[name])
+    total_chi2 = np.sum(list(chi2.values()), axis=0)
+    total_counted = np.sum(list(counted.values()), axis=0)
+    total = Goodness.of("all", sum(points.values()), total_chi2, total_counted)
 
-def _conflicts(residuals: Residuals) -> tuple[list[dict[str, Any]], int]:
-    """The pairs that pull a shared prediction apart with p < POOR, worst first, and the number of tied pairs.
-
-    A pair is judged by the combination of its pulls that a common move of the two predictions leaves
-    unchanged. For two measurements of one quantity that is their difference over its error.
-    """
-    pulls = residuals.values / residuals.errors(residuals.values.mean(axis=0))
-    mean, spread = pulls.mean(axis=0), pulls.std(axis=0)
-    rows = np.sort(np.argsort(-np.abs(mean) * (spread > 1e-9))[: min(_MAX_PAIRED, np.sum(spread > 1e-9))])
-    standard = (pulls[:, rows] - mean[rows]) / spread[rows]
-    correlation = standard.T @ standard / len(standard)
-    tied, found = np.argwhere(np.triu(np.abs(correlation) > _TIED, 1)), []
-    for (i, j), sign in zip(rows[tied], np.sign(correlation[*tied.T]), strict=True):
-        if sign * mean[i] * mean[j] < 0:
-            contrast = (spread[j] * pulls[:, i] - sign * spread[i] * pulls[:, j]) / np.hypot(*spread[[i, j]])
-            if (sigma := abs(float(significance(contrast)))) > -ndtri(POOR / 2):
-                found.append({"pair": [residuals.rows[i].label, residuals.rows[j].label], "sigma": sigma})
-    return sorted(found, key=lambda conflict: -conflict["sigma"]), len(tied)
-
-
-def _conflict_remarks(conflicts: list[dict[str, Any]], pairs: int) -> list[str]:
-    """A sentence for each measurement at the heart of conflicts, with all those that it opposes."""
-    remarks: list[str] = []
-    left = conflicts
-    while left and len(remarks) < _MAX_NAMED:
-        named = [label for conflict in left for label in conflict["pair"]]
-        centre = max(named, key=named.count)
-        others = [
-            f"{label} ({conflict['sigma']:.1f} sigma)"
-            for conflict in left
-            for label in conflict["pair"]
-            if centre in conflict["pair"] and label != centre
-        ]
-        remarks.append(f"{centre} cannot be fitted together with {' or '.join(others[:_MAX_NAMED])}.")
-        left = [conflict for conflict in left if centre not in conflict["pair"]]
-    if conflicts:
-        remarks.append(
-            f"Conflicts beyond 2 sigma: {len(conflicts)} of {pairs} pairs. Chance alone gives about {POOR * pairs:.1f}."
-        )
-    return remarks
-
-
-def predictive_check(fit: Fit) -> tuple[dict[str, Any], list[str]]:
-    """Entries for a summary, and remarks for the reader. Both are empty if the run fits no measurements."""
-    residuals = Residuals.at(fit.posterior, fit.draws(DRAWS))
-    if not residuals.rows:
-        return {}, []
-    sets = {name: _goodness(residuals, name) for name in dict.fromkeys(r.likelihood for r in residuals.rows)}
-    total, (conflicts, pairs) = _goodness(residuals), _conflicts(residuals)
-    levels = np.quantile(residuals.pulls, [0.5, 0.15865, 0.84135], axis=0).T
-    measurements: list[dict[str, Any]] = [
-        {
-            "label": row.label,
-            "likelihood": row.likelihood,
-            "pull": pull,
-            "lo68": low,
-            "hi68": high,
-            "sigma": sigma,
-        }
-        for row, (pull, low, high), sigma in zip(
-            residuals.rows, levels, significance(residuals.pulls), strict=True
-        )
-    ]
-    acceptable = all(each["p"] >= POOR for each in (total, *sets.values()))
-
-    each_set = ", ".join(
-        f"{fit.posterior.likelihoods[name].source.name} {sets[name]['p']:.2g}" for name in sets
+    conflicts, tied_pairs = find_conflicts(residuals)
+    return Predictive(
+        p=total.p,
+        chi2_mean=total.chi2_mean,
+        points=total.points,
+        acceptable=all(each.p >= POOR for each in (total, *sets.values())),
+        sets=sets,
+        measurements=_pulls(residuals),
+        conflicts=conflicts[:MAX_LISTED],
+        conflict_count=len(conflicts),
+        tied_pairs=tied_pairs,
     )
-    verdict = "The fit is acceptable" if acceptable else "The fit is POOR"
-    remarks = [f"{verdict}: posterior predictive p = {total['p']:.2g} in all ({each_set})."]
-    remarks += [
-        f"The model lies {abs(row['sigma']):.1f} sigma {'above' if row['sigma'] > 0 else 'below'} {row['label']}."
-        for row in sorted(measurements, key=lambda row: -abs(row["sigma"]))[:_MAX_NAMED]
-        if abs(row["sigma"]) > OUTLIER
+
+
+def _pulls(residuals: Residuals) -> list[Pull]:
+    levels = [QUANTILES[key] for key in ("median", "lo68", "hi68")]
+    intervals = np.quantile(residuals.pulls, levels, axis=0).T.tolist()
+    sigmas = significance(residuals.pulls).tolist()
+    return [
+        Pull(row.label, row.likelihood, pull=median, lo68=low, hi68=high, sigma=sigma)
+        for row, (median, low, high), sigma in zip(residuals.rows, intervals, sigmas, strict=True)
     ]
-    found = {"acceptable": acceptable, "sets": sets, "measurements": measurements, "conflicts": conflicts}
-    return {"predictive": total | found}, remarks + _conflict_remarks(conflicts, pairs)

@@ -1,120 +1,116 @@
-"""The optical depth of a fit: the prior that its model implies, and its tension with the CMB."""
+"""The optical depth of a fit, as the checks use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.datasets.measurements import Measurements
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.fit import Fit, statistics
-from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.surrogate.region import needs_surrogate
-from eor_gp.likelihoods.overlap import CMB_TAU, data_used
-from eor_gp.likelihoods.prior import Prior
-
-from .predictive import significance
-from .uv_prior import UVPrior
+from eor_gp.inference.posterior import BATCH, Posterior
+from eor_gp.likelihoods.overlap import CMB_TAU
 
 TAU = "tau_reio"
-_PRIOR_DRAWS = 200_000
-_BINS = 50  # of equal prior mass
-_RESOLVED = 0.99  # the share of the posterior that must lie where the prior's density is known
+Statistics = Mapping[str, float]  # what `statistics` gives: mean, sd, median, lo68, hi68 and so on
+_BINS = 50
+_MARGIN = 2  # standard deviations by which a histogram reaches past the 95% interval
 
 
-def tau_at(posterior: Posterior, points: Array) -> Array:
-    return posterior.evaluate(points, (TAU,))[TAU]
+@dataclass(frozen=True, eq=False)
+class TauDensity:
+    """A distribution of tau, to quote and to draw.
+
+    Attributes:
+        statistics: Its moments and quantiles.
+        tau: The middles of its bins, ascending.
+        density: The probability per unit tau in each.
+    """
+
+    statistics: Statistics
+    tau: Array
+    density: Array
 
 
 @dataclass(frozen=True, eq=False)
 class TauSamples:
+    """Weighted samples of tau.
+
+    Attributes:
+        values: (samples,).
+        weights: (samples,).
+        ess: How many independent samples they are worth.
+
+    Example:
+        >>> samples = TauSamples(np.array([0.05, 0.06]), np.ones(2), ess=2.0)
+        >>> round(samples.reweighted(np.log([1.0, 3.0])).statistics["mean"], 4)
+        0.0575
+    """
+
     values: Array
     weights: Array
     ess: float
 
     @classmethod
-    def of(cls, fit: Fit) -> "TauSamples":
+    def of(cls, fit: Fit) -> Self:
+        """The posterior of a fit's tau, in the order of its chain.
+
+        Raises:
+            InputError: If the run has no model of reionization, or tau does not vary in it.
+        """
         if fit.posterior.theory.model is None:
             raise InputError("This run has no reionization model of eor-gp, so its tau cannot be examined.")
-        if TAU not in fit.samples and needs_surrogate(fit.posterior):
-            raise InputError(f"This run's chain lacks {TAU}. Sample it with that as a derived parameter.")
         values = fit.samples[TAU] if TAU in fit.samples else tau_at(fit.posterior, fit.points)
-        if not np.ptp(values) > 0:
+        samples = cls(values, fit.weights, fit.ess)
+        if samples.is_fixed:
             raise InputError(f"tau is fixed at {values[0]:.4f} in this run, so it has no posterior.")
-        return cls(values, fit.weights, fit.ess)
-
-    def reweighted(self, ln_factors: Array) -> "TauSamples":
-        """The effective size falls by Kish's factor."""
-        factors = np.exp(ln_factors - ln_factors.max())
-        mean, square = (np.average(factors**power, weights=self.weights) for power in (1, 2))
-        return TauSamples(self.values, self.weights * factors, float(self.ess * mean**2 / square))
+        return samples
 
     @property
-    def statistics(self) -> dict[str, float]:
+    def is_fixed(self) -> bool:
+        """Whether all samples have one value."""
+        return not np.ptp(self.values) > 0
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        """The moments and quantiles."""
         return statistics(self.values, self.weights)
 
+    def reweighted(self, ln_factors: Array) -> "TauSamples":
+        """The same values, with their weights times exp(`ln_factors`). `ess` falls by Kish's factor."""
+        factors = np.exp(ln_factors - ln_factors.max())
+        mean = np.average(factors, weights=self.weights)
+        mean_square = np.average(factors**2, weights=self.weights)
+        return TauSamples(self.values, self.weights * factors, float(self.ess * mean**2 / mean_square))
 
-def cmb_sources(posterior: Posterior) -> list[str]:
-    """The parts of a run that tell it tau directly."""
-    used = data_used(posterior.run.likelihoods, posterior.likelihoods)
-    found = [name for name, data in used.items() if CMB_TAU in data]
-    if posterior.prior and TAU in posterior.prior.gaussian:
-        found.append(f"{Prior.name}.gaussian")
-    return found
-
-
-@dataclass(frozen=True, eq=False)
-class TauPrior:
-    """The density of tau under a `UVPrior`, at the middles of bins that hold equal shares of it."""
-
-    tau: Array
-    density: Array
-    statistics: dict[str, float]
-    span: tuple[float, float]
-
-    @classmethod
-    def implied(cls, prior: UVPrior, seed: int = 0) -> "TauPrior":
-        if not prior.posterior.names:
-            raise InputError("This run varies no parameter of the history, so it implies no prior on tau.")
-        values = tau_at(prior.posterior, prior.draw(_PRIOR_DRAWS, np.random.default_rng(seed)))
-        values = values[np.isfinite(values)]
-        edges = np.quantile(values, np.linspace(0, 1, _BINS + 1))
-        middles, widths = (edges[1:] + edges[:-1]) / 2, np.maximum(np.diff(edges), 1e-12)
-        return cls(
-            middles, 1 / (_BINS * widths), statistics(values, np.ones(len(values))), (edges[0], edges[-1])
-        )
-
-    def flatten(self, samples: TauSamples) -> TauSamples:
-        """The posterior that a flat prior on tau would have given."""
-        inside = (samples.values > self.span[0]) & (samples.values < self.span[1])
-        if np.average(inside, weights=samples.weights) < _RESOLVED:
-            raise InputError(
-                "The posterior of tau lies outside its prior's draws, so it cannot be reweighted."
-            )
-        return samples.reweighted(-np.interp(samples.values, self.tau, np.log(self.density)))
+    def histogram(self) -> TauDensity:
+        """The density in bins of equal width."""
+        margin = _MARGIN * self.statistics["sd"]
+        span = (self.statistics["lo95"] - margin, self.statistics["hi95"] + margin)
+        mass, edges = np.histogram(self.values, _BINS, span, weights=self.weights / self.weights.sum())
+        return TauDensity(self.statistics, tau=(edges[1:] + edges[:-1]) / 2, density=mass / np.diff(edges))
 
 
-def tensions(samples: TauSamples, depths: Sequence[Measurements]) -> list[dict[str, Any]]:
-    """How far each CMB value lies above the fit's tau, as the Gaussian equivalent of P(difference < 0).
+@batch_arithmetic()
+def tau_at(posterior: Posterior, points: Array) -> Array:
+    """tau at (samples, varied) `points`, without evaluating any likelihood. It is NaN at an impossible one."""
+    tau = np.empty(len(points))
+    for first in range(0, len(points), BATCH):
+        batch = slice(first, first + BATCH)
+        prediction, _ = posterior.predict(points[batch])
+        tau[batch] = prediction.derived(TAU)
+    return tau
 
-    Published errors are taken as the distances to the 16th and 84th percentiles of a two-sided Gaussian.
-    """
-    found = []
-    for cmb in depths:
-        gap = cmb.centre[0] - samples.values
-        pulls = gap / np.where(gap > 0, cmb.sigma_lo[0], cmb.sigma_hi[0])
-        sigma = float(significance(pulls, samples.weights))
-        published = {"tau": cmb.value[0], "err_lo": cmb.err_lo[0], "err_hi": cmb.err_hi[0]}
-        found.append(
-            {
-                "name": cmb.name,
-                **published,
-                "sigma": sigma,
-                "p": 2 * ndtr(-abs(sigma)),
-                "reference": cmb.references[0],
-            }
-        )
-    return found
+
+def cmb_likelihoods(posterior: Posterior) -> list[str]:
+    """The names of the likelihoods that tell a run the CMB's tau."""
+    return [name for name, likelihood in posterior.data_likelihoods.items() if CMB_TAU in likelihood.uses]
+
+
+def prior_on_tau(posterior: Posterior) -> str | None:
+    """The name of the option by which the user put a Gaussian prior on tau itself, if they did."""
+    prior = posterior.prior
+    return f"{prior.name}.gaussian" if prior and TAU in prior.gaussian else None

@@ -15,7 +15,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.inference.fit import quantiles
 from eor_gp.inference.sampling.mixture import fit_gaussians
 
-from .tau import TauSamples
+from .tau import Statistics, TauSamples
 
 _MAX_TERMS = 6
 _QUANTILES = 4000
@@ -49,6 +49,8 @@ class TauLikelihood:
     means: Array
     sds: Array
     mismatch: float  # the largest difference from the chain's cumulative probability
+    statistics: Statistics
+    span: tuple[float, float]
 
     @classmethod
     def fit(cls, samples: TauSamples) -> Self:
@@ -61,7 +63,10 @@ class TauLikelihood:
             if (mismatch := float(np.abs(ndtr(pulls) @ shares - levels).max())) < _CLOSE:
                 break
         peak = np.max(np.exp(-0.5 * pulls**2) @ (shares / sds) / np.cosh(y))
-        return cls(centre, scale, np.log(shares / sds / peak), means, sds, mismatch)
+        low, high = quantiles(samples.values, samples.weights, [0.001, 0.999])
+        return cls(
+            centre, scale, np.log(shares / sds / peak), means, sds, mismatch, samples.statistics, (low, high)
+        )
 
     def expression(self) -> str:
         """ln L as Python text, in the variable tau and with numpy as np. It is 0 at its peak."""

@@ -4,23 +4,25 @@ The UV data say how bright galaxies are, not what they ionize. So this is the pr
 and the evidence of the other data given the UV data can be compared between all models and UV sets.
 """
 
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 
 from eor_gp.base.arrays import Array
 from eor_gp.base.cache import cached
 from eor_gp.base.errors import InputError
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.fit import Fit, fit
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.priors import RunPrior
 from eor_gp.inference.run import Run
-from eor_gp.inference.sampling.settings import Sampling
-from eor_gp.likelihoods.prior import Prior
+from eor_gp.inference.sampling.settings import DEFAULT_SAMPLING, Sampling
 from eor_gp.likelihoods.uv import UVDensity
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 
-from .evidence import Evidence, evidence
+from .integration import Evidence, evidence
 
 _KEPT = 10_000  # samples of the fit to the UV data
 _PROBES = 256
@@ -28,18 +30,47 @@ _PROBES = 256
 
 @dataclass(frozen=True, eq=False)
 class UVPrior:
-    posterior: Posterior  # varies the model's parameters, with no data but the UV densities
-    informed: list[int]  # its columns that those data, or a tie in eor_prior, bear on
-    samples: Array  # of these columns
-    evidence: Evidence | None  # of the UV data, if there are any
+    """A model's priors, updated by the UV data.
+
+    Attributes:
+        posterior: It varies the model's parameters, and has no data but the UV data.
+        informed: Its columns that those data, or a joint prior, bear on.
+        samples: (samples, informed), of equal weight.
+        evidence: Of the UV data, or None if there are none.
+    """
+
+    posterior: Posterior
+    informed: list[int]
+    samples: Array
+    evidence: Evidence | None
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, varied) points of equal weight."""
         points = RunPrior(self.posterior).draw(count, rng)
         points[:, self.informed] = rng.choice(self.samples, count)
         return points
 
 
-def _held(run: Run, values: dict[str, float]) -> Run:
+def uv_prior(result: Fit, sampling: Sampling = DEFAULT_SAMPLING) -> UVPrior:
+    """Fit the UV data alone. That fit is cached, and shared by all models that have the same UV curve.
+
+    Raises:
+        InputError: If the prior cannot be normalised, or the fit does not converge.
+    """
+    run = _uv_run(result)
+    posterior = Posterior(run)
+    informed = _informed(posterior)
+    if not informed:
+        return UVPrior(posterior, [], np.empty((1, 0)), _constant_evidence(posterior))
+
+    others = [name for column, name in enumerate(posterior.names) if column not in informed]
+    reduced = Posterior(_held(run, {name: run.parameters[name].default for name in others}))
+    arrays = cached("uv_fits", _cache_key(reduced, sampling), lambda: _fitted(reduced, sampling))
+    of_uv = Evidence(*arrays["evidence"].tolist()) if posterior.data_likelihoods else None
+    return UVPrior(posterior, informed, arrays["samples"], of_uv)
+
+
+def _held(run: Run, values: Mapping[str, float]) -> Run:
     for name, value in values.items():
         run = run.with_parameter(name, default=float(value), step=0.0)
     return run
@@ -47,64 +78,76 @@ def _held(run: Run, values: dict[str, float]) -> Run:
 
 def _uv_run(result: Fit) -> Run:
     """The run without its other data. A cosmology that it varies is held at the best fit."""
-    posterior, model = result.posterior, result.posterior.theory.model
-    own = model.parameters if model else {}
-    run = _held(
-        posterior.run, {n: x for n, x in zip(posterior.names, result.best, strict=True) if n not in own}
-    )
-    likelihoods = {
-        name: dict(run.likelihoods[name]) for name in (UVDensity.name, Prior.name) if name in run.likelihoods
-    }
-    if UVDensity.name in posterior.mocks:
-        fiducial = posterior.mocks[UVDensity.name].items()
-        likelihoods[UVDensity.name]["fiducial"] = {
-            n: x for n, x in fiducial if n not in posterior.nuisance_parameters
+    posterior = result.posterior
+    of_model = posterior.theory.model.parameters if posterior.theory.model else {}
+    best = dict(zip(posterior.names, result.best, strict=True))
+    run = _held(posterior.run, {name: value for name, value in best.items() if name not in of_model})
+
+    likelihoods = {}
+    for name, likelihood in posterior.data_likelihoods.items():
+        if isinstance(likelihood, UVDensity):
+            likelihoods[name] = _options_alone(posterior, name)
+    prior = posterior.prior
+    if prior:
+        kept = {
+            name: pair for name, pair in prior.gaussian.items() if name in (*of_model, *HISTORY_PARAMETERS)
         }
-    if gaussians := likelihoods.get(Prior.name, {}).get("gaussian"):
-        kept = {name: pair for name, pair in gaussians.items() if name in (*own, *HISTORY_PARAMETERS)}
-        likelihoods[Prior.name]["gaussian"] = kept
-    return Run(
-        {name: p for name, p in run.parameters.items() if p.role == "cosmo"}, run.settings, likelihoods
-    )
+        likelihoods[prior.name] = {"gaussian": kept}
+    parameters = {name: each for name, each in run.parameters.items() if each.role == "cosmo"}
+    return Run(parameters, run.settings, likelihoods)
 
 
+def _options_alone(posterior: Posterior, name: str) -> dict[str, Any]:
+    """A likelihood's options, for a run that has no other. A mock stays at the values at which it was made."""
+    options = dict(posterior.run.likelihoods[name])
+    if name in posterior.mocks:
+        fiducial = posterior.mocks[name]
+        options["fiducial"] = {
+            key: fiducial[key] for key in fiducial if key not in posterior.nuisance_parameters
+        }
+    return options
+
+
+@batch_arithmetic()
 def _informed(posterior: Posterior) -> list[int]:
-    """Found by trial, so that no model has to declare it."""
-    prior, rng = RunPrior(posterior), np.random.default_rng(0)
-    points, others = prior.draw(_PROBES, rng), prior.draw(_PROBES, rng)
+    """The columns that change the data's ln L or the joint prior. They are found by trial, for any model."""
+    prior = RunPrior(posterior)
+    rng = np.random.default_rng(0)
+    points = prior.draw(_PROBES, rng)
+    other_points = prior.draw(_PROBES, rng)
 
     def ln_weight(trial: Array) -> Array:
-        return posterior.evaluate(trial).get(UVDensity.name, 0.0) + prior.ln_joint(trial)
+        loglikes = posterior.evaluate(trial)
+        return prior.ln_joint(trial) + sum(loglikes[name] for name in posterior.data_likelihoods)
 
-    before, switches = ln_weight(points), np.eye(len(posterior.names), dtype=bool)
-    changed = (ln_weight(np.where(switch, others, points)) for switch in switches)
-    return [
-        column for column, after in enumerate(changed) if not np.allclose(after, before, rtol=0, atol=1e-8)
-    ]
+    before = ln_weight(points)
+    informed = []
+    for column in range(len(posterior.names)):
+        changed = points.copy()
+        changed[:, column] = other_points[:, column]
+        if not np.allclose(ln_weight(changed), before, rtol=0, atol=1e-8, equal_nan=True):
+            informed.append(column)
+    return informed
 
 
-def _fitted(posterior: Posterior, seed: int) -> dict[str, Array]:
-    if not (curve := fit(posterior, Sampling(seed=seed))).converged:
+def _constant_evidence(posterior: Posterior) -> Evidence | None:
+    """The evidence of UV data that no varied parameter bears on, which is their likelihood."""
+    if not posterior.data_likelihoods:
+        return None
+    loglikes = posterior.evaluate(posterior.box.start)
+    ln_z = float(sum(loglikes[name][0] for name in posterior.data_likelihoods))
+    return Evidence(ln_z=ln_z, error=0.0, bridge=ln_z, bridge_error=0.0)
+
+
+def _cache_key(posterior: Posterior, sampling: Sampling) -> list[Any]:
+    """It holds values of the density itself, so no change of data, model or code can leave it stale."""
+    probes = posterior(posterior.box.draw(_PROBES, np.random.default_rng(0)))
+    priors = {name: [each.default, each.step, *each.bounds] for name, each in posterior.run.varied.items()}
+    return [priors, [f"{value:.5g}" for value in probes], sampling.seed]
+
+
+def _fitted(posterior: Posterior, sampling: Sampling) -> dict[str, Array]:
+    result = fit(posterior, Sampling(seed=sampling.seed))
+    if not result.converged:
         raise InputError("The fit to the UV data alone did not converge. Try another --seed.")
-    return {"samples": curve.draws(_KEPT), "evidence": np.array(astuple(evidence(curve, seed)))}
-
-
-def uv_prior(result: Fit, seed: int = 0) -> UVPrior:
-    """The fit to the UV data is cached, and shared by all models that have the same UV curve."""
-    posterior = Posterior(run := _uv_run(result))
-    if not (informed := _informed(posterior)):
-        constant = posterior.evaluate(posterior.box.start).get(UVDensity.name)
-        known = None if constant is None else Evidence(constant[0], 0.0, constant[0], 0.0)
-        return UVPrior(posterior, [], np.empty((1, 0)), known)
-    idle = {name: p.default for column, (name, p) in enumerate(run.varied.items()) if column not in informed}
-    reduced = Posterior(_held(run, idle))
-    # The key holds values of the density itself, so no change of data, model or code can leave it stale.
-    probes = reduced(reduced.box.draw(_PROBES, np.random.default_rng(0)))
-    key = [
-        {name: asdict(p) for name, p in reduced.run.varied.items()},
-        [f"{value:.5g}" for value in probes],
-        seed,
-    ]
-    arrays = cached("uv_fits", key, lambda: _fitted(reduced, seed))
-    known = Evidence(*arrays["evidence"].tolist()) if UVDensity.name in run.likelihoods else None
-    return UVPrior(posterior, informed, arrays["samples"], known)
+    return {"samples": result.draws(_KEPT), "evidence": np.array(astuple(evidence(result, sampling.seed)))}

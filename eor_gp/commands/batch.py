@@ -1,48 +1,59 @@
-"""Several runs at once, each in a folder of its own."""
+"""What the commands that make several runs share."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
+from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.tau import load_tau
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.folder.writing import write_fit
 from eor_gp.inference.reconstruction import Choices
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 
-from .run import fitted
+from .run import fitted, write_judged
 
-MAX_RUNS = 100
+Names = Iterable[str] | str  # an option that takes one name, or several
+Sources = Iterable[str | Path] | str | Path  # the same for data sets, which may be files
 
 
 def several(option: Any) -> list[Any]:
     """One value or many, as a list without repeats."""
-    many = isinstance(option, Iterable) and not isinstance(option, str)
-    return list(dict.fromkeys(option if many else [option]))
+    is_many = isinstance(option, Iterable) and not isinstance(option, str)
+    return list(dict.fromkeys(option if is_many else [option]))
 
 
-def check_data(choices: Choices) -> None:
-    """Refuse wrong data before the first of many runs starts."""
-    given = [
-        load(str(source))
-        for load, source in ((load_qhii, choices.qhii), (load_tau, choices.tau))
-        if str(source).lower() != "none"
-    ]
-    if not given:
+def optional(source: str | Path | None) -> str | None:
+    """The name or path of a data set, or None if it is left out."""
+    return None if is_none(source) else str(source)
+
+
+def require_ionization_data(choices: Choices) -> None:
+    """Read the data that many runs share, so that a fault in them shows before any fit.
+
+    Raises:
+        InputError: If they are wrong, or there are none.
+    """
+    qhii = optional(choices.qhii)
+    tau = optional(choices.tau)
+    if not (qhii or tau):
         raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
-
-
-def _fit(run: Run, folder: Path, sampling: Sampling) -> Fit:
-    with fitted(run, folder, sampling) as result:
-        write_fit(result, folder)
-    return result
+    if qhii:
+        load_qhii(qhii)
+    if tau:
+        load_tau(tau)
 
 
 def finish(run: Run, folder: Path, sampling: Sampling) -> Fit:
-    """Sample to convergence in `folder`, or resume there."""
-    if not (result := _fit(run, folder, sampling)).converged:
+    """Sample to convergence in `folder`, or resume there, and write the chain and the summary.
+
+    Raises:
+        InputError: If the run does not converge.
+    """
+    with fitted(run, folder, sampling) as result:
+        write_judged(result, folder)
+    if not result.converged:
         raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
     return result

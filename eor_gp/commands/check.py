@@ -1,123 +1,136 @@
 """`eor-gp check`: what a referee asks of a finished run."""
 
 import hashlib
-import json
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from eor_gp.base import formats
-from eor_gp.base.errors import InputError, suggest
+from eor_gp.base.errors import InputError
 from eor_gp.base.folders import output_folder
 from eor_gp.base.identity import digest
-from eor_gp.base.parallel import (
-    Parallel,
-    Workers,
-    open_parallel,
-)
-from eor_gp.base.progress import progress, quietly
-from eor_gp.base.storage import read_json, stamped, to_json, write_json
-from eor_gp.checks import entries
-from eor_gp.checks.entries import Entry
+from eor_gp.base.parallel import SERIAL, Workers, open_parallel
+from eor_gp.base.storage import read_json, stamped, write_json
+from eor_gp.checks.base import CheckResult, CheckSettings
+from eor_gp.checks.registry import CHECKS, Check, find_checks
 from eor_gp.datasets.tau import load_tau, tau_keys
-from eor_gp.figures.checks import FIGURES
+from eor_gp.figures.checks import draw_check
+from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.reading import read_fit
+from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.reports.as_json import check_record
+from eor_gp.reports.records import CheckRecord, ChecksRecord
 
-from .batch import several
+from .arguments import checked_arguments
+from .batch import Names, Sources, several
 
-CHECKS = ("predictive", "influence", "prior", "profile", "tension", "evidence")
-_IN_WORKERS = {
-    "evidence": entries.evidence_entry,
-    "profile": entries.profile_entry,
-    "prior": entries.prior_entry,
-}
-
-
-def _attempt(make: Callable[..., Entry], *arguments: Any) -> Entry:
-    """The entry as checks.json holds it, or why this run cannot have it."""
-    try:
-        return json.loads(to_json(make(*arguments)))
-    except InputError as error:
-        return {"skipped": True, "remarks": [str(error)]}
+_RECORD_FILE = "checks.json"
 
 
-def _from_folder(name: str, folder: Path, seed: int) -> Entry:
-    return _attempt(_IN_WORKERS[name], read_fit(folder), seed)
-
-
-def _stored(output: Path, chain: str) -> dict[str, Entry]:
-    """The checks already made of this chain. The figures of any other chain's are removed."""
-    record = read_json(output / "checks.json", formats.CHECKS) if (output / "checks.json").exists() else {}
-    if record.get("chain") == chain:
-        return record["checks"]
-    for name in FIGURES:
-        for suffix in (".pdf", ".png"):
-            (output / name).with_suffix(suffix).unlink(missing_ok=True)
-    return {}
-
-
-def run_checks(
-    folder: Path, names: Sequence[str], parallel: Parallel, seed: int = 0, cmb: Sequence[str | Path] = ()
-) -> dict[str, Entry]:
-    """Each check is stored as it ends, and is not repeated for the same chain and settings."""
-    depths, result, output = [*map(load_tau, cmb or tau_keys())], read_fit(folder), folder / "checks"
-    chain = digest(
-        stamped(formats.CHECKS, {"chain": hashlib.sha256((folder / "chain.txt").read_bytes()).hexdigest()})
-    )
-    keys = {name: digest([seed, [*map(vars, depths)] if name == "tension" else None]) for name in names}
-    here: dict[str, Callable[[], Entry]] = {
-        "predictive": lambda: entries.predictive_entry(result),
-        "influence": lambda: entries.influence_entry(result, parallel, seed),
-        "tension": lambda: entries.tension_entry(result, parallel, seed, depths),
-    }
-    here |= {name: partial(make, result, seed) for name, make in _IN_WORKERS.items()}
-    with output_folder(output, {"command": "check"}):
-        done = _stored(output, chain)
-        wanted = [name for name in names if done.get(name, {}).get("key") != keys[name]]
-        with progress("Checking", len(wanted) or 1) as report:
-            tasks = {
-                name: parallel.executor.submit(quietly, _from_folder, name, folder, seed)
-                for name in _IN_WORKERS
-                if name in wanted and parallel.executor
-            }
-            for count, name in enumerate(wanted):
-                report(count, name)
-                done[name] = tasks[name].result() if name in tasks else quietly(_attempt, here[name])
-                if "skipped" not in done[name]:
-                    done[name]["key"] = keys[name]
-                write_json(output / "checks.json", formats.CHECKS, {"chain": chain, "checks": done})
-            for name in names:
-                if name in FIGURES and "skipped" not in done[name]:
-                    FIGURES[name](done[name], output / name)
-    return {name: done[name] for name in names}
-
-
-def required(found: dict[str, Entry]) -> dict[str, Entry]:
-    """The same checks, unless one of them could not be made."""
-    for name, entry in found.items():
-        if "skipped" in entry:
-            raise InputError(f"{name}: {entry['remarks'][0]}")
-    return found
-
-
+@checked_arguments
 def check(
     folder: Path | str,
     *,
-    only: Iterable[str] | str = (),
-    tau: Iterable[str | Path] | str | Path = (),
+    only: Names = (),
+    tau: Sources = (),
     seed: int = 0,
     workers: Workers = None,
     mpi: bool = False,
-) -> dict[str, Entry]:
-    """Check the run in `folder`, write figures and checks.json in `folder`/checks, and return the checks.
+) -> ChecksRecord:
+    """Check a finished run, and write figures and checks.json in `folder`/checks. Calling again resumes.
 
-    `only` names some of CHECKS. `tau` replaces the shipped CMB values in the test of tension.
+    Args:
+        folder: The output of `reconstruct` or `run`.
+        only: Some of predictive, influence, prior, profile, tension and evidence. By default, all.
+        tau: The CMB's optical depths for `tension`: keys, files or text like "0.09+-0.012". By default,
+            all that are shipped.
+        seed: Of the random numbers.
+        workers: A number of local processes, or an executor. By default, one process a core.
+        mpi: Work on the ranks of an MPI job instead.
+
+    Returns:
+        Each check by its name. One that this run cannot have is marked `skipped`.
+
+    Raises:
+        InputError: If `folder` holds no converged run, or it cannot have a check that `only` names.
     """
-    asked = [name.strip().lower() for names in several(only) for name in names.split(",")]
-    for name in set(asked) - set(CHECKS):
-        raise InputError(f"Unknown check {name!r}. {suggest(name, CHECKS)}")
-    names = [name for name in CHECKS if name in asked or not asked]
+    named = find_checks(name for names in several(only) for name in names.split(","))
+    sampling = Sampling(seed=seed)
+    cmb = tuple(load_tau(source) for source in several(tau) or tau_keys())
     with open_parallel(workers, mpi=mpi) as parallel:
-        found = run_checks(Path(folder), names, parallel, seed, several(tau))
-    return required(found) if asked else found
+        settings = CheckSettings(sampling=sampling, parallel=parallel, cmb=cmb)
+        records = run_checks(Path(folder), named or CHECKS, settings)
+    for name, record in records.items():
+        if named and "skipped" in record:
+            raise InputError(f"{name}: {record['remarks'][0]}")
+    return cast(ChecksRecord, records)
+
+
+def run_checks(folder: Path, checks: Sequence[Check], settings: CheckSettings) -> dict[str, CheckRecord]:
+    """Make those `checks` that are not yet stored for this chain and these settings. Each is stored as it ends."""
+    fit = read_fit(folder)
+    output = folder / "checks"
+    chain = hashlib.sha256((folder / "chain.txt").read_bytes()).hexdigest()
+    keys = {each.name: _key(each, settings) for each in checks}
+
+    def store(done: Check, outcome: CheckResult | InputError) -> None:
+        if isinstance(outcome, InputError):
+            records[done.name] = {"skipped": True, "remarks": [str(outcome)]}
+        else:
+            draw_check(outcome, output / done.name)
+            records[done.name] = check_record(outcome)
+            records[done.name]["key"] = keys[done.name]
+        content = {"chain": _chain_name(chain, stamped(formats.CHECKS, {})), "checks": records}
+        write_json(output / _RECORD_FILE, formats.CHECKS, content)
+
+    with output_folder(output, {"command": "check"}):
+        records = _stored_records(output, chain)
+        missing = [
+            each
+            for each in checks
+            if each.name not in records or records[each.name].get("key") != keys[each.name]
+        ]
+        for_workers = [each for each in missing if not each.uses_workers]
+        jobs = [(each, fit, replace(settings, parallel=SERIAL)) for each in for_workers]
+        settings.parallel.map(
+            _attempt,
+            jobs,
+            label="Checking",
+            on_result=lambda index, outcome: store(for_workers[index], outcome),
+        )
+        for each in missing:
+            if each.uses_workers:
+                store(each, _attempt(each, fit, settings))
+    return {each.name: records[each.name] for each in checks}
+
+
+def _attempt(wanted: Check, fit: Fit, settings: CheckSettings) -> CheckResult | InputError:
+    """The check's result, or why this run cannot have it."""
+    try:
+        return wanted.compute(fit, settings)
+    except InputError as error:
+        return error
+
+
+def _key(wanted: Check, settings: CheckSettings) -> str:
+    """A name for all that decides a check beside the chain, the version of eor-gp included."""
+    cmb = [vars(each) for each in settings.cmb] if wanted.uses_cmb else None
+    return digest(stamped(formats.CHECKS, {"seed": settings.sampling.seed, "cmb": cmb}))
+
+
+def _chain_name(chain: str, stamp: Mapping[str, object]) -> str:
+    """What a checks.json with this `stamp` calls the chain that has this hash."""
+    return digest({"format": stamp["format"], "eor_gp": stamp["eor_gp"], "chain": chain})
+
+
+def _stored_records(output: Path, chain: str) -> dict[str, CheckRecord]:
+    """The checks already made of this chain. The figures of any other chain's are removed."""
+    if (output / _RECORD_FILE).exists():
+        stored = read_json(output / _RECORD_FILE, formats.CHECKS)
+        if stored.get("chain") == _chain_name(chain, stored):
+            return stored["checks"]
+    for each in CHECKS:
+        for suffix in (".pdf", ".png"):
+            (output / each.name).with_suffix(suffix).unlink(missing_ok=True)
+    return {}

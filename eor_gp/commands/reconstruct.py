@@ -6,7 +6,6 @@ from typing import Any
 from eor_gp.base import formats
 from eor_gp.base.parallel import Parallel, Workers, open_parallel
 from eor_gp.base.storage import write_json
-from eor_gp.checks.predictive import predictive_check
 from eor_gp.datasets.sources import Source
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import Fit
@@ -19,6 +18,7 @@ from eor_gp.inference.reconstruction import (
     reconstruction_run,
 )
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
+from eor_gp.reports.as_json import judged_summary
 
 from .arguments import checked_arguments
 from .history import L_MAX, write_spectra
@@ -62,10 +62,8 @@ def reconstruct(
         mpi: Whether to work on the ranks of an MPI job instead.
 
     Returns:
-        What summary.json holds: the keys that `run` returns, and
-
-        - `predictive`: the posterior predictive check, with its `p`, and whether the fit is `acceptable`.
-        - `class_tau_reio`: the optical depth that CLASS finds for the median history.
+        What summary.json holds: the keys that `run` returns, and `class_tau_reio`, the optical depth that
+        CLASS finds for the median history.
 
     Raises:
         InputError: If an argument or a table is wrong, or the folder holds something else.
@@ -83,12 +81,7 @@ def reconstruct(
 
 def _write_results(result: Fit, folder: Path, parallel: Parallel) -> dict[str, Any]:
     """Write the chain, the inputs for MontePython, the spectra, the summary and the figures."""
-    entries, remarks = predictive_check(result)
-    if not result.posterior.needs.history:
-        remarks = [*remarks, "Without Q_HII or tau data, the history and tau are those of the priors."]
-    summary = {**result.summary(), **entries}
-    summary["remarks"] += remarks
-
+    summary = judged_summary(result)
     write_run(result, folder)
     write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
     table = {"reio_table_file": str(folder / "xe.txt")}

@@ -5,17 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from eor_gp.base import formats
 from eor_gp.base.folders import output_folder
 from eor_gp.base.parallel import SERIAL, Parallel, Workers, open_parallel
+from eor_gp.base.storage import write_json
 from eor_gp.figures.fit import draw_fit
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.folder.writing import write_fit
+from eor_gp.inference.folder.writing import write_run
 from eor_gp.inference.param_file.reader import Param, as_run
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.inference.surrogate.fitting import fit_posterior
 from eor_gp.inference.validation import refuse_idle_parameters
+from eor_gp.reports.as_json import judged_summary
 
 from .arguments import checked_arguments
 
@@ -40,6 +43,14 @@ def fitted(
     refuse_idle_parameters(posterior)
     with output_folder(folder, description.identity() | {"seed": sampling.seed}):
         yield fit_posterior(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
+
+
+def write_judged(result: Fit, folder: Path) -> dict[str, Any]:
+    """Write a fit's run and chain, and last its summary with the verdict on it, which is returned."""
+    write_run(result, folder)
+    summary = judged_summary(result)
+    write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
+    return summary
 
 
 @checked_arguments
@@ -78,6 +89,8 @@ def run(
         - `data`: each likelihood's `name` of its data, number of `points`, `references` and `remarks`.
         - `model`, `fixed`, `likelihoods`: the model's name, what was fixed, and each likelihood's options.
         - `mocks`: the parameter values at which each mock was made.
+        - `predictive`: if it fits real data, the predictive check, with its `p` and whether it is `acceptable`.
+        - `prior_limits`: the bounds that are `pressed`, and the `tau_sides` whose limits are the prior's.
         - `remarks`: sentences that whoever uses the result should read.
         - `seed`, `evaluations`, `rejected`: the seed, the points tried, and how many were impossible.
         - `surrogate`: if CLASS is in the loop, how its surrogate compared with exact CLASS.
@@ -91,6 +104,6 @@ def run(
         open_parallel(workers, mpi=mpi) as parallel,
         fitted(as_run(param), folder, sampling, parallel, exact=exact) as result,
     ):
-        summary = write_fit(result, folder)
+        summary = write_judged(result, folder)
         draw_fit(result, folder)
     return summary

@@ -1,10 +1,10 @@
-"""A run's parameters as a LaTeX table."""
+"""A fit's parameters as a LaTeX table."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from eor_gp.base.rounding import interval, rounded
-from eor_gp.inference.labels import label
+from eor_gp.inference.fit import Fit, statistics
+from eor_gp.inference.posterior import Posterior
 
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -18,26 +18,20 @@ def escaped(text: str) -> str:
     return " ".join(text.split()).translate(_ESCAPES)
 
 
-def _row(name: str, found: Mapping[str, float]) -> str:
-    median, up, down = interval(found).split()
-    low, high = rounded((found["hi68"] - found["lo68"]) / 2, found["lo95"], found["hi95"])
-    cells = (
-        label(name),
-        f"{_power(median)}^{{{_power(up)}}}_{{{_power(down)}}}",
-        f"[{_power(low)},\\ {_power(high)}]",
-    )
-    return " & ".join(f"${cell}$" for cell in cells) + r" \\"
+def data_names(posterior: Posterior) -> str:
+    """The names of a run's data sets, as plain text."""
+    return ", ".join(each.source.name or name for name, each in posterior.data_likelihoods.items())
 
 
-def _power(number: str) -> str:
-    digits, _, exponent = number.partition("e")
-    return rf"{{{digits} \times 10^{{{int(exponent)}}}}}" if exponent else digits
-
-
-def latex_table(summary: Mapping[str, Any]) -> str:
-    """It needs no package."""
-    data = ", ".join(escaped(each["name"]) for each in summary["data"].values())
-    model = f" of the {escaped(summary['model'])} model" if summary["model"] else ""
+def latex_table(fit: Fit) -> str:
+    """The main parameters with their 68% and 95% intervals, as a table that needs no package."""
+    posterior = fit.posterior
+    model = f" of the {escaped(posterior.theory.model.name)} model" if posterior.theory.model else ""
+    data = escaped(data_names(posterior))
+    rows = [
+        table_row(posterior.label(name), statistics(fit.samples[name], fit.weights))
+        for name in fit.main_parameters
+    ]
     lines = [
         r"\begin{table}",
         r"\centering",
@@ -47,9 +41,23 @@ def latex_table(summary: Mapping[str, Any]) -> str:
         r"\hline",
         r"Parameter & Median, 68\% & 95\% \\",
         r"\hline",
-        *(_row(name, summary["parameters"][name]) for name in summary["main_parameters"]),
+        *rows,
         r"\hline",
         r"\end{tabular}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def table_row(label: str, found: Mapping[str, float]) -> str:
+    """One parameter's row, from its LaTeX `label` and its statistics."""
+    median, up, down = map(_with_power_of_ten, interval(found).split())
+    error = (found["hi68"] - found["lo68"]) / 2
+    low, high = map(_with_power_of_ten, rounded(error, found["lo95"], found["hi95"]))
+    cells = (label, f"{median}^{{{up}}}_{{{down}}}", rf"[{low},\ {high}]")
+    return " & ".join(f"${cell}$" for cell in cells) + r" \\"
+
+
+def _with_power_of_ten(number: str) -> str:
+    digits, _, exponent = number.partition("e")
+    return rf"{{{digits} \times 10^{{{int(exponent)}}}}}" if exponent else digits

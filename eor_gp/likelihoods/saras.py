@@ -11,7 +11,7 @@ from eor_gp.base.cosmology import NU_21
 from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.global_spectrum import MAX_CHANNELS, load_spectrum
+from eor_gp.datasets.global_spectrum import MAX_CHANNELS, Spectrum, load_spectrum
 from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.signal import global_signal, sky_temperature
 from eor_gp.theory.prediction import Prediction
@@ -133,8 +133,8 @@ class GlobalSignal(Forecast):
     def write(self, folder: Path) -> dict[str, str]:
         """Write the spectrum with its errors, and return the `data_file` that names it."""
         file = f"{self.name}.txt"
-        columns = {"nu_MHz": self.nu, "T_mK": self.temperature, "sigma_mK": self.sigma}
-        write_columns(folder / file, columns, digits=13)
+        spectrum = Spectrum(name=self.name, nu=self.nu, temperature=self.temperature, sigma=self.sigma)
+        write_columns(folder / file, spectrum.as_columns(), digits=13)
         return {"data_file": file}
 
     def _channels(self) -> Array:

@@ -11,7 +11,7 @@ from eor_gp.base.arrays import Array, Mask, Values
 from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.base.storage import write_columns
-from eor_gp.datasets.power_21 import POWER_TITLES, read_power_21
+from eor_gp.datasets.power_21 import PowerCells, read_power_21
 from eor_gp.likelihoods.base import DataSource, Forecast, Linearise, Nuisance, UVInformation
 from eor_gp.likelihoods.interferometer import CORE_STATIONS, Instrument, SkaArray
 from eor_gp.reionization.history import Z_START
@@ -231,11 +231,15 @@ class PowerSpectrum(Forecast):
         cells = self.cells
         used = cells.used
         z = np.broadcast_to(cells.z[:, None], used.shape)
-        power = self.observed[used] / self.resolution[used]
-        sigma = self.sigma[used] / self.resolution[used]
-        columns = (z[used], cells.k[used], cells.mu[used], power, sigma)
+        table = PowerCells(
+            z=z[used],
+            k=cells.k[used],
+            mu=cells.mu[used],
+            power=self.observed[used] / self.resolution[used],
+            sigma=self.sigma[used] / self.resolution[used],
+        )
         file = f"{self.name}.txt"
-        write_columns(folder / file, dict(zip(POWER_TITLES, columns, strict=True)), digits=12)
+        write_columns(folder / file, table.as_columns(), digits=12)
         return {"data_file": file}
 
     def _observable(self) -> Power21:

@@ -22,6 +22,7 @@ import numpy as np
 import eor_gp
 from eor_gp.base.parallel import open_parallel
 from eor_gp.inference.surrogate.training import stepped_surrogate
+from eor_gp.theory.reference import MAX_STRETCH, reference_distance, reference_hubble
 
 from support.trials import contents, over_the_prior, require_finite_where_possible
 
@@ -126,6 +127,12 @@ def commands(folder, *names):
 
 def possible_with_exact_class(name, point):
     posterior = eor_gp.Posterior(eor_gp.read_param(name))
+    prediction, _ = posterior.predict(point)
+    z = np.linspace(3, 12, 10)
+    along = prediction.background.hubble(z) / reference_hubble(z)
+    across = reference_distance(z) / prediction.background.transverse_distance(z)
+    if np.any(np.maximum(along, across) > MAX_STRETCH):  # past the stated limit of eor_lya and eor_ska
+        return int(np.isfinite(posterior(point)[0]))
     return require_finite_where_possible(posterior, np.array([point]))
 
 

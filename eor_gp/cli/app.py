@@ -77,12 +77,20 @@ Uv = Annotated[
     str | None, typer.Option(metavar="NAME|FILE", help="UV densities. `eor-gp data` lists the names.")
 ]
 Qhii = Annotated[str | None, typer.Option(metavar="NAME|FILE|none", help="Ionized fractions.")]
+Igm = Annotated[
+    str | None, typer.Option(metavar="NAME|FILE|none", help="Photoionization rates and mean free paths.")
+]
+Kernel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The GP's: rbf, matern52, matern32 or rational_quadratic.")
+]
 Tau = Annotated[
     str | None, typer.Option(metavar="NAME|none", help="A CMB optical depth, or one like 0.054+-0.007.")
 ]
 Model = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="gp, nodes, evolving, evolving_gp, tanh, or your own module eor_x."),
+    typer.Option(
+        metavar="NAME", help="sinks, halo, gp, nodes, evolving, evolving_gp, tanh, or your own module eor_x."
+    ),
 ]
 Clumping = Annotated[
     float | None,

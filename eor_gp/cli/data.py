@@ -22,7 +22,9 @@ TableFile = Annotated[
 AnySource = Annotated[str | None, typer.Argument(metavar="[FILE]", help="A table, or a shipped set.")]
 Kind = Annotated[
     str | None,
-    typer.Option("--as", metavar="KIND", help="history, uv, uvlf, qhii, tau, emissivity, lya or spectrum."),
+    typer.Option(
+        "--as", metavar="KIND", help="history, uv, uvlf, qhii, tau, emissivity, igm, lya or spectrum."
+    ),
 ]
 Quantity = Annotated[str | None, typer.Option(metavar="Q|xHI|xe", help="For a history that no header names.")]
 

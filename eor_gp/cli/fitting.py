@@ -13,6 +13,8 @@ from .app import (
     NOT_CONVERGED,
     Clumping,
     Ess,
+    Igm,
+    Kernel,
     MaxSteps,
     Model,
     Mpi,
@@ -38,8 +40,10 @@ def reconstruct(
     output: Output,
     uv: Uv = None,
     qhii: Qhii = None,
+    igm: Igm = None,
     tau: Tau = None,
     model: Model = None,
+    kernel: Kernel = None,
     clumping: Clumping = None,
     m_trunc: Truncation = None,
     weighting: Weighting = None,
@@ -52,8 +56,8 @@ def reconstruct(
     """Reconstruct the history from measurements, and run it through CLASS."""
     summary = eor_gp.reconstruct(
         output,
-        **given(uv=uv, qhii=qhii, tau=tau),
-        **given(model=model, clumping=clumping, m_trunc=m_trunc, weighting=weighting),
+        **given(uv=uv, qhii=qhii, igm=igm, tau=tau),
+        **given(model=model, kernel=kernel, clumping=clumping, m_trunc=m_trunc, weighting=weighting),
         **given(seed=seed, ess=ess, max_steps=max_steps, workers=workers, mpi=mpi),
     )
     _report(summary, output)

@@ -7,9 +7,11 @@ import numpy as np
 
 from eor_gp.base.cosmology import NU_21
 from eor_gp.base.errors import InputError
+from eor_gp.datasets.catalog import shipped_sets
 from eor_gp.datasets.emissivity import load_emissivity
 from eor_gp.datasets.global_spectrum import load_spectrum
 from eor_gp.datasets.history import read_history
+from eor_gp.datasets.igm import load_igm
 from eor_gp.datasets.lya import LyaData, load_lya, lya_keys
 from eor_gp.datasets.measurements import Measurements, Series
 from eor_gp.datasets.names import match_name
@@ -25,6 +27,7 @@ _MEASURED: dict[str, Callable[[Source], Measurements]] = {
     "qhii": load_qhii,
     "tau": load_tau,
     "emissivity": load_emissivity,
+    "igm": load_igm,
 }
 KINDS = ("history", *_MEASURED, "lya", "spectrum")
 
@@ -33,7 +36,7 @@ class DataSet(TypedDict):
     """A shipped data set.
 
     Attributes:
-        quantity: Its kind: "uv", "qhii", "tau", "emissivity" or "lya".
+        quantity: Its kind: "uv", "qhii", "tau", "emissivity", "igm" or "lya".
         name: What options such as `--uv` take.
         points: The number of rows.
         z: The lowest and highest redshift, or None.
@@ -99,6 +102,7 @@ def data_sets() -> list[DataSet]:
         *(("qhii", load_qhii(name)) for name in qhii_names()),
         *(("tau", load_tau(key)) for key in tau_keys()),
         ("emissivity", load_emissivity()),
+        *(("igm", load_igm(name)) for name in shipped_sets("igm").names),
         *(("lya", load_lya(key)) for key in lya_keys()),
     ]
     return [
@@ -118,7 +122,7 @@ def read_data(source: Source, kind: str, *, quantity: str | None = None) -> Unde
 
     Args:
         source: A shipped set, a file, an astropy Table, a DataFrame or a dict of arrays.
-        kind: "history", "uv", "uvlf" (bins, not fitted), "qhii", "tau", "emissivity", "lya" or "spectrum".
+        kind: "history", "uv", "uvlf" (bins, not fitted), "qhii", "tau", "emissivity", "igm", "lya" or "spectrum".
         quantity: For a history whose titles do not say what it holds: "Q", "xHI" or "xe".
 
     Raises:

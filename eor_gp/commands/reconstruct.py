@@ -31,8 +31,10 @@ def reconstruct(
     *,
     uv: Source | None = MODELS_DEFAULT,
     qhii: Source | None = DEFAULT_QHII,
+    igm: Source | None = MODELS_DEFAULT,
     tau: Source | None = None,
     model: str = DEFAULT_MODEL,
+    kernel: str | None = None,
     clumping: float | None = None,
     m_trunc: float | None = None,
     weighting: str | None = None,
@@ -50,9 +52,11 @@ def reconstruct(
         output: The folder for the results. It must be new or empty, or hold this same run.
         uv: UV luminosity densities. By default uv_modern if the model has galaxies, and otherwise none.
         qhii: Ionized fractions.
+        igm: Photoionization rates and mean free paths. By default igm_modern if the model predicts them.
         tau: The CMB's optical depth, which may also be typed, as in "0.054+-0.007".
         model: A shipped model, or eor_x for the model in your own module eor_x.
-        clumping: A value at which to fix C_HII. In an evolving model that is its value at z = 6.
+        kernel: The GP's: "rbf" (the default), "matern52", "matern32" or "rational_quadratic".
+        clumping: A value at which to fix C_HII, if the model has it; in an evolving one, at z = 6.
         m_trunc: The faintest absolute magnitude counted in the UV densities. By default the set's own.
         weighting: How Q goes from mass to volume: "equal" or "simulated". By default the model's.
         seed: Of the random numbers.
@@ -70,7 +74,15 @@ def reconstruct(
     """
     folder = Path(output)
     choices = Choices(
-        uv=uv, qhii=qhii, tau=tau, model=model, clumping=clumping, m_trunc=m_trunc, weighting=weighting
+        uv=uv,
+        qhii=qhii,
+        igm=igm,
+        tau=tau,
+        model=model,
+        kernel=kernel,
+        clumping=clumping,
+        m_trunc=m_trunc,
+        weighting=weighting,
     )
     sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
     with open_parallel(workers, mpi=mpi) as parallel:

@@ -92,7 +92,7 @@ def _definitions() -> dict[str, dict]:
 
 @cache
 def shipped_sets(kind: str) -> ShippedSets:
-    """The shipped sets of a kind of data: "uv", "qhii", "tau", "emissivity" or "lya"."""
+    """The shipped sets of a kind of data: "uv", "qhii", "tau", "emissivity", "igm" or "lya"."""
     definition = _definitions()[kind]
     keyed = definition.get("keyed", "")
     rows = [line for line in _text(keyed).splitlines() if not line.startswith("#")][1:] if keyed else []

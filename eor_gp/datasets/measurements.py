@@ -1,5 +1,6 @@
 """Rows of measurements and limits, in the one form that the likelihoods evaluate."""
 
+import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypedDict
 
@@ -59,7 +60,7 @@ class Measurements:
     @property
     def papers(self) -> list[str]:
         """Each row's reference, short enough for a label: "Mason+2018"."""
-        return [text.split()[0] if "+" in text[:25] else text[:40] for text in self.references]
+        return [_up_to_year(text) for text in self.references]
 
     def select(self, rows: ArrayLike) -> Self:
         """Only `rows`: an index, several, or a mask."""
@@ -120,6 +121,11 @@ class Series(Measurements):
     def as_columns(self) -> dict[str, ArrayLike]:
         """The columns of a table that reads back to these rows, by title."""
         return {"z": self.z, **super().as_columns()}
+
+
+def _up_to_year(reference: str) -> str:
+    cited = re.match(r".{1,35}?[+ ][0-9]{4}[a-z]?\b", reference)
+    return cited[0] if cited else reference[:40]
 
 
 class Labels(TypedDict):

@@ -5,8 +5,10 @@ from pathlib import Path
 from eor_gp.base.parameters import Interest
 from eor_gp.base.progress import progress
 from eor_gp.inference.fit import Fit
+from eor_gp.theory.radiation import predicts_radiation
 
 from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
+from .radiation import draw_radiation
 from .ska import draw_ska_power
 from .triangle import MAX_PANELS, draw_triangle
 
@@ -43,5 +45,7 @@ def _draw_curves(fit: Fit, folder: Path) -> None:
     draw_ionized_fraction(labelled, folder / "ionized_fraction")
     if model.has_galaxies:
         draw_uv_density(labelled, folder / "uv_density")
+    if predicts_radiation(model):
+        draw_radiation(fit, folder / "ionizing_background")
     if "eor_saras" in posterior.likelihoods:
         draw_global_signal(labelled, folder / "global_signal")

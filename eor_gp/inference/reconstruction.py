@@ -1,4 +1,4 @@
-"""The run that reconstructs a history from UV densities, ionized fractions and an optical depth."""
+"""The run that reconstructs a history from galaxies, quasars and an optical depth."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -18,15 +18,17 @@ from eor_gp.likelihoods.prior import DeclaredPriors, Prior
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import MODELS, Model, default_model
 from eor_gp.theory.pipeline import Theory
+from eor_gp.theory.radiation import predicts_radiation
 
 from .fit import fit, statistics
 from .posterior import Posterior
 from .run import Options, Run
 from .sampling.settings import DEFAULT_SAMPLING, Sampling
 
-DEFAULT_MODEL = "evolving"
+DEFAULT_MODEL = "sinks"
 DEFAULT_UV = "uv_modern"
 DEFAULT_QHII = "qhii_modern"
+DEFAULT_IGM = "igm_modern"
 _HELD_DECIMALS = 3
 
 
@@ -47,8 +49,11 @@ class Choices:
     Attributes:
         uv: UV luminosity densities. By default `DEFAULT_UV` if the model has galaxies, and otherwise none.
         qhii: Ionized fractions.
+        igm: Photoionization rates and mean free paths. By default `DEFAULT_IGM` if the model predicts
+            them, and otherwise none.
         tau: The CMB's optical depth, which may also be typed, as in "0.054+-0.007".
         model: A shipped model, or eor_x for the model in a user's own module eor_x.
+        kernel: The GP's kernel, for a model that has the choice. By default the model's.
         clumping: A value at which to fix C_HII.
         m_trunc: The faintest absolute magnitude counted in the UV densities. By default the set's own.
         weighting: How Q goes from mass to volume: "equal" or "simulated". By default the model's.
@@ -65,8 +70,10 @@ class Choices:
 
     uv: Source | None = MODELS_DEFAULT
     qhii: Source | None = DEFAULT_QHII
+    igm: Source | None = MODELS_DEFAULT
     tau: Source | None = None
     model: str = DEFAULT_MODEL
+    kernel: str | None = None
     clumping: float | None = None
     m_trunc: float | None = None
     weighting: str | None = None
@@ -75,11 +82,13 @@ class Choices:
         model = named_model(self.model)
         if self.uv is MODELS_DEFAULT:
             object.__setattr__(self, "uv", DEFAULT_UV if model.has_galaxies else None)
+        if self.igm is MODELS_DEFAULT:
+            object.__setattr__(self, "igm", DEFAULT_IGM if predicts_radiation(model) else None)
 
     @property
     def data_sets(self) -> dict[str, Any]:
         """The data sets that are fitted, by the name of their likelihood."""
-        named = {"eor_uv": self.uv, "eor_qhii": self.qhii, "eor_tau": self.tau}
+        named = {"eor_uv": self.uv, "eor_qhii": self.qhii, "eor_igm": self.igm, "eor_tau": self.tau}
         return {likelihood: source for likelihood, source in named.items() if not is_none(source)}
 
 
@@ -97,7 +106,11 @@ def named_model(name: str) -> Model:
 
 
 def model_run(
-    model: str, likelihoods: Mapping[str, Options], fixed: Mapping[str, float], weighting: str | None = None
+    model: str,
+    likelihoods: Mapping[str, Options],
+    fixed: Mapping[str, float],
+    weighting: str | None = None,
+    kernel: str | None = None,
 ) -> Run:
     """A run that varies a model's parameters over their default priors.
 
@@ -106,18 +119,25 @@ def model_run(
         likelihoods: The options of each likelihood. eor_prior is added if a prior is not flat.
         fixed: Values for the parameters that are not to vary.
         weighting: "equal" or "simulated". By default the model's.
+        kernel: The GP's. By default the model's.
 
     Raises:
-        InputError: If the model lacks a parameter of `fixed`.
+        InputError: If the model lacks a parameter of `fixed`, or a choice of kernel.
     """
     chosen = default_model(model)
     settings = {"reio_model": model, "reio_weighting": weighting or chosen.weighting}
+    if kernel is not None:
+        if "reio_kernel" not in chosen.setting_names():
+            raise InputError(f"The {model} model has no choice of kernel.")
+        settings["reio_kernel"] = kernel
     needs = Needs(history=True, volume="eor_qhii" in likelihoods)
     declared = Theory(settings, needs=needs).declared
     used = {name: each for name, each in declared.parameters.items() if name not in declared.idle}
     unknown = [name for name in fixed if name not in used]
     if unknown:
-        raise InputError(f"The {model} model has no parameter {unknown[0]!r}.")
+        owners = [name for name, other in MODELS.items() if unknown[0] in other.parameters]
+        hint = f" These have it: {', '.join(owners)}." if owners else ""
+        raise InputError(f"The {model} model has no parameter {unknown[0]!r}.{hint}")
 
     parameters = {}
     coefficients_last = sorted(used, key=lambda name: used[name].whitened)
@@ -173,10 +193,10 @@ def reconstruction_run(
     if model.held:
         held = _stored_values(model.held, folder)
         if held is None:
-            unheld = model_run(model.name, likelihoods, fixed, choices.weighting)
+            unheld = model_run(model.name, likelihoods, fixed, choices.weighting, choices.kernel)
             held = _fit_uv_curve(unheld, model.held, sampling, folder, parallel)
         fixed |= held
-    return model_run(model.name, likelihoods, fixed, choices.weighting)
+    return model_run(model.name, likelihoods, fixed, choices.weighting, choices.kernel)
 
 
 def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
@@ -187,6 +207,8 @@ def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
         raise InputError(f"The {model.name} model has no data to fit. It needs UV data.")
     if not model.has_galaxies and (has_uv or choices.m_trunc is not None):
         raise InputError(f"The {model.name} model has no galaxies, so it takes no UV data.")
+    if "eor_igm" in likelihoods and not predicts_radiation(model):
+        raise InputError(f"The {model.name} model predicts no ionizing background, so it takes no IGM data.")
     if not likelihoods:
         raise InputError(f"The {model.name} model has no data to fit. It needs Q_HII or tau.")
     if choices.m_trunc is None:

@@ -10,6 +10,7 @@ from eor_gp.reionization.ionization import grid_interpolator
 from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
+from .overlap import BACKGROUND, published_results
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,6 +40,11 @@ class Emissivity(Measured[Series]):
     def needs(self) -> Needs:
         """The galaxies' ionizing photons."""
         return Needs(sources=True)
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The rates and mean free paths behind its rows."""
+        return frozenset(published_results(self.data, BACKGROUND))
 
     def model(self, prediction: Prediction) -> Array:
         """log10 of the emissivity in 1/s/Mpc^3 at each row's redshift: (samples, rows)."""

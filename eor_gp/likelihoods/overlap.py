@@ -1,19 +1,34 @@
 """Which data each likelihood counts, so that no run counts the same data twice."""
 
+import re
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatch
 
 from eor_gp.base.errors import InputError
+from eor_gp.datasets.measurements import Series
+from eor_gp.datasets.names import cite_key
 
 from .base import Likelihood
 
 CMB_TAU = "the CMB's optical depth"  # its large-scale polarization, or a tau that was fitted to that
+# What a row of a published table stands for. See `published_results`.
+FOREST_FIT = "fit"  # a paper's x_HI, photoionization rate and mean free path at one redshift
+BACKGROUND = "ionizing background"  # its emissivity there, which is its rate over its path
 
 # MontePython's and Cobaya's own likelihoods declare nothing. Their hosts' adapters try what each responds
 # to. These are known without that trial, by patterns of their names.
 _USED_BY_HOSTS = {
     CMB_TAU: ("fake_planck*", "*[Pp]lanck*lowl?EE*", "*[Pp]lanck*_lowl", "*lollipop*", "simlow"),
 }
+
+
+def published_results(data: Series, what: str) -> list[str]:
+    """Name the result behind each row that cites a paper, as in "Gaikwad2023's fit at z = 5.4"."""
+    cites_a_paper = [
+        reference != data.name and re.search(r"\d{4}", reference) for reference in data.references
+    ]
+    rows = zip(data.references, data.z, cites_a_paper, strict=True)
+    return [f"{cite_key(reference)}'s {what} at z = {z:g}" for reference, z, cites in rows if cites]
 
 
 def data_used(names: Collection[str], likelihoods: Mapping[str, Likelihood]) -> dict[str, frozenset[str]]:

@@ -10,6 +10,7 @@ from eor_gp.datasets.qhii import QData, load_qhii
 from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
+from .overlap import FOREST_FIT, published_results
 
 
 @dataclass(kw_only=True, eq=False)
@@ -35,6 +36,11 @@ class IonizedFraction(Measured[QData]):
     def needs(self) -> Needs:
         """The history, weighted by volume."""
         return Needs(history=True)
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The fits behind its rows, which may have given a photoionization rate too."""
+        return frozenset(published_results(self.data, FOREST_FIT))
 
     def model(self, prediction: Prediction) -> Array:
         """The ionized fraction of the volume at each row's redshift: (samples, rows)."""

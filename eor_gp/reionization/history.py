@@ -21,6 +21,7 @@ _HELIUM_WIDTH = 0.5
 _OPACITY_STEP = 1 / 12
 _OPACITY_Z = np.linspace(0, Z_MAX, round(Z_MAX / _OPACITY_STEP) + 1)
 _TO_HUBBLE = hubble_interpolator(_OPACITY_Z)
+_DEPTH_STEP = 0.025  # in z, for the optical depth up to a redshift
 _TANH_ARGUMENTS = np.linspace(-9, 9, 73)  # at the knots of a step, outside which it is flat
 _CLASS_PIECES = 8  # straight lines for each cubic in CLASS's table
 
@@ -154,6 +155,19 @@ class History:
             return np.maximum(self.electrons.at(z), self.background.residual_electrons(z))
         base, gain = electron_terms(z, self.background)
         return base + gain * self.Q(z)
+
+    def optical_depth(self, z: ArrayLike) -> Array:
+        """The Thomson optical depth from today to each `z`: (samples, z). At `z_top` it is `tau_reio`.
+
+        The midpoint rule gives its shape, to 1e-4 for a sudden step and far better for a smooth history.
+        """
+        pieces = round(self.z_top / _DEPTH_STEP)
+        edges = np.linspace(0, self.z_top, pieces + 1)
+        middles = (edges[1:] + edges[:-1]) / 2
+        running = np.cumsum(self.xe(middles) * (1 + middles) ** 2 / self.background.hubble(middles), axis=1)
+        shares = np.hstack([np.zeros((len(running), 1)), running / running[:, -1:]])
+        wanted = np.array(z, dtype=float, ndmin=1)
+        return self.tau_reio[:, None] * np.array([np.interp(wanted, edges, each) for each in shares])
 
     @cached_property
     def z_top(self) -> float:

@@ -17,6 +17,8 @@ from eor_gp.inference.param_file.reader import format_param
 from eor_gp.inference.run import Run
 from eor_gp.reionization.history import History
 
+from .history_table import write_history_table
+
 HISTORY_DRAWS = 4000
 
 
@@ -128,6 +130,7 @@ def write_run(fit: Fit, folder: Path) -> None:
     write_chain(fit, folder / "chain")
     if history := posterior_history(fit):
         write_median_history(history, folder / "xe.txt")
+        write_history_table(fit, folder / "history.csv")
 
 
 def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:

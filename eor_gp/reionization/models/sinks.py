@@ -23,7 +23,7 @@ _LOG10_PAST_BEND = np.log10((1 + np.maximum(Z_GRID, Z_BEND)) / (1 + Z_BEND))
 
 SINK_PARAMETERS = {
     "log10_lambda_0": Parameter(1.7, lower=1.0, upper=2.7, step=0.15, label=r"\log_{10}\lambda_0"),
-    "lambda_slope": Parameter(4.0, lower=-1.0, upper=8.0, step=1.0, label=r"\eta", interest=Interest.HIGH),
+    "lambda_slope": Parameter(6.0, lower=-1.0, upper=14.0, step=1.0, label=r"\eta", interest=Interest.HIGH),
     # As benchmarks/islands.py measures it in the simulation.
     "log10_R_0": Parameter(1.16, step=0.2, sd=0.22, label=r"\log_{10} R_0", interest=Interest.HIGH),
     "alpha_ion": Parameter(
@@ -71,8 +71,8 @@ class ProcessWithSinks(WithSinks, GaussianProcess):
         of_curve = dict(super().parameters)
         del of_curve["C_HII"]
         return {
-            "log10_fesc_xi": replace(of_curve.pop("log10_fesc_xi"), default=24.9, step=0.15),
-            "fesc_xi_slope": Parameter(2.0, lower=-6.0, upper=10.0, step=1.0, label=r"\beta_{f\xi}"),
+            "log10_fesc_xi": replace(of_curve.pop("log10_fesc_xi"), default=25.05, step=0.15),
+            "fesc_xi_slope": Parameter(4.5, lower=-6.0, upper=14.0, step=1.0, label=r"\beta_{f\xi}"),
             "fesc_xi_bend": Parameter(
                 0.0, step=3.0, sd=3.0, label=r"\Delta\beta_{f\xi}", interest=Interest.HIGH
             ),

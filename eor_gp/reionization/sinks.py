@@ -36,11 +36,12 @@ Z_PIVOT = 5.0
 ISLAND_EXPONENT = 0.85
 
 # The step in z is the least that any of these allows, but changes smoothly from one to another.
-_MAX_STEP = 1.5
+_MAX_STEP = 2.0
 _SOURCE_STEP = 0.2  # for sources that could ionize all gas in a unit of z. It lengthens as they fade.
 _Q_STEP = 0.08
-_LN_STEP = 0.6  # in ln Q at the start, and in ln(1 - Q) at the end
-_SMALL_Q = 3e-4  # below it, Q is not followed in its logarithm
+_LN_STEP = 0.7  # in ln Q at the start, and in ln(1 - Q) at the end
+_LN_ABSORPTION_STEP = 4.0  # in ln(R_0 / lambda_full)
+_SMALL_Q = 2e-4  # below it, Q is not followed in its logarithm
 _LEFT_NEUTRAL = 1e-5  # reionization is over when 1 - Q falls below this
 _MAX_CELLS = 256
 _LN_DOMINANCE_REACH = 36.0  # beyond it, the islands get all the photons or none
@@ -194,12 +195,13 @@ def _island_share(Q: float, ln_absorption: float, volume_curve: Array, shares: A
 
 
 @kernel(inline="always")
-def _step_length(Q: float, growth: float, source: float) -> float:
+def _step_length(Q: float, growth: float, source: float, ln_absorption_slope: float) -> float:
     """The next step in z. It is a smooth function of the state, so the solution is smooth in the parameters."""
     for_source = np.sqrt(np.sqrt(source / (1 + source))) / _SOURCE_STEP
     for_Q = growth / _Q_STEP
     for_logarithms = growth * (1 / (Q + _SMALL_Q) + 1 / (1 - Q)) / _LN_STEP
-    return 1 / np.sqrt(1 / _MAX_STEP**2 + for_source**2 + for_Q**2 + for_logarithms**2)
+    for_absorption = ln_absorption_slope / _LN_ABSORPTION_STEP
+    return 1 / np.sqrt(1 / _MAX_STEP**2 + for_source**2 + for_absorption**2 + for_Q**2 + for_logarithms**2)
 
 
 @kernel(fastmath={"contract", "arcp"})
@@ -241,6 +243,7 @@ def _runge_kutta(
     Q = 0.0
     source_here = source[-1]
     growth = source_here  # at Q = 0, every photon meets neutral gas
+    ln_slope = 0.0
     for step in range(_MAX_CELLS):
         knots[step, 0] = z
         knots[step, 1] = Q
@@ -252,12 +255,13 @@ def _runge_kutta(
             knots[step + 1] = (0.0, 1.0, 0.0)
             return step + 1
 
-        length = min(_step_length(Q, growth, source_here), z)
+        length = min(_step_length(Q, growth, source_here, ln_slope), z)
         source_middle = _on_grid(source, z - length / 2)
         ln_middle = _on_grid(ln_absorption, z - length / 2)
         z -= length
         source_here = _on_grid(source, z)
         ln_here = _on_grid(ln_absorption, z)
+        ln_slope = (ln_middle - ln_here) / (length / 2)
 
         second = source_middle * _island_share(Q + length * growth / 2, ln_middle, volume_curve, shares)
         third = source_middle * _island_share(Q + length * second / 2, ln_middle, volume_curve, shares)

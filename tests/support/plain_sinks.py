@@ -1,7 +1,7 @@
 """The sinks' equations as the manual prints them, solved by scipy with none of the library's algebra."""
 
 import numpy as np
-from scipy.integrate import solve_ivp
+from scipy.integrate import LSODA, OdeSolution
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq
 
@@ -54,31 +54,27 @@ class PlainSinks:
         """Q on Z, and the tau that hydrogen and singly ionized helium give."""
         n_H, f_He = self.background.n_H[0], self.background.f_He[0]
 
-        def slope(z, Q):
+        def growth(elapsed, Q):
+            z = 30 - elapsed
             photons_per_atom = 10 ** float(self.log10_ndot(z)) / (n_H * (1 + f_He) * MPC**3)
-            return [-self.radiation(z, Q[0])[0] * photons_per_atom / ((1 + z) * self.hubble(z))]
+            return self.radiation(z, Q[0])[0] * photons_per_atom / ((1 + z) * self.hubble(z))
 
-        def done(z, Q):
-            return 1 - 1e-8 - Q[0]
+        solver = LSODA(growth, 0.0, [0.0], 30.0, rtol=1e-7, atol=1e-9, max_step=0.25)
+        times, pieces = [0.0], []
+        while solver.status == "running" and solver.y[0] < 1 - 1e-7:
+            solver.step()
+            if solver.t > times[-1]:
+                times.append(solver.t)
+                pieces.append(solver.dense_output())
+        assert solver.status != "failed"
 
-        done.terminal = True
-        found = solve_ivp(
-            slope,
-            (30, 0),
-            [0.0],
-            "LSODA",
-            rtol=1e-7,
-            atol=1e-9,
-            max_step=0.25,
-            dense_output=True,
-            events=done,
-        )
-        Q = np.where(found.t[-1] <= Z, found.sol(np.maximum(Z, found.t[-1]))[0], 1.0)
+        def Q(z):
+            return np.minimum(OdeSolution(times, pieces)(np.minimum(30 - z, times[-1]))[0], 1.0)
+
         gain = 1 + f_He - self.background.residual_electrons(Z)[0]
         opacity = 2.99792458e10 * 6.6524616e-25 * n_H * (1 + Z) ** 2 / self.hubble(Z)
-        fine = np.union1d(np.linspace(found.t[-1], 30, 4001), np.linspace(0, found.t[-1], 2001))
-        Q_fine = np.where(fine >= found.t[-1], found.sol(np.maximum(fine, found.t[-1]))[0], 1.0)
-        return Q, np.trapezoid(Q_fine * np.interp(fine, Z, gain * opacity), fine)
+        fine = np.union1d(Z, 30 - np.linspace(0, times[-1], 4001))
+        return Q(Z), np.trapezoid(Q(fine) * np.interp(fine, Z, gain * opacity), fine)
 
 
 def errors(prediction):

@@ -55,7 +55,7 @@ class PriorLimits(CheckResult):
 
     @property
     def remarks(self) -> list[str]:
-        return self._remarks_on_parameters() + self._remarks_on_tau()
+        return self._remarks_on_parameters() + self.remarks_on_tau
 
     def _remarks_on_parameters(self) -> list[str]:
         names = [each.parameter for each in self.pressed]
@@ -70,7 +70,9 @@ class PriorLimits(CheckResult):
             )
         return remarks
 
-    def _remarks_on_tau(self) -> list[str]:
+    @property
+    def remarks_on_tau(self) -> list[str]:
+        """Those of the remarks that are about tau."""
         remarks = []
         if len(self.tau_sides) == len(SIDES):
             remarks.append(

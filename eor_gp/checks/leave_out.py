@@ -11,6 +11,7 @@ from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.fitting import fit_posterior
+from eor_gp.inference.surrogate.region import surrogate_of
 from eor_gp.likelihoods.measured import Measured
 
 from .base import CheckSettings
@@ -19,6 +20,7 @@ from .tau import TauSamples
 
 MIN_EFFECTIVE = 200  # samples, which give a median to a tenth of its posterior's width
 MAX_REFITS = 40
+REFIT_CHECKS = 3  # samples of a new fit that go to exact CLASS, on a surrogate that has already passed
 _REFIT_ESS = 5 * MIN_EFFECTIVE
 
 Method = Literal["weights", "refit"]
@@ -59,7 +61,7 @@ def without_rows(fit: Fit, settings: CheckSettings, likelihood: str | None = Non
             f"Leaving out each measurement would take {len(unsound)} new fits, and the limit is {MAX_REFITS}. "
             "Sample with a larger --ess, so that importance weights can stand in for more of them."
         )
-    jobs = [(fit.posterior.run, row, settings.sampling) for row in unsound]
+    jobs = [(fit.posterior, row, settings.sampling) for row in unsound]
     refits = settings.parallel.map(refit_without, jobs, label="Fitting again without single measurements")
     return found | dict(zip(unsound, refits, strict=True))
 
@@ -70,17 +72,20 @@ def without_likelihood(fit: Fit, name: str) -> TauSamples | None:
     return without if without.ess >= MIN_EFFECTIVE else None
 
 
-def refit_without(run: Run, row: Row, sampling: Sampling) -> LeftOut:
-    """Sample `run` again without one measurement.
+def refit_without(whole: Posterior, row: Row, sampling: Sampling) -> LeftOut:
+    """Sample a posterior again without one measurement.
 
     Raises:
         InputError: If it is the only one, or the fit does not converge.
     """
-    whole = Posterior(run)
     rest = run_without(whole, row)
     if not rest.likelihoods.keys() & whole.data_likelihoods.keys():
         raise InputError(f"{row.label} is this run's only measurement, so it cannot be left out.")
-    refit = fit_posterior(Posterior(rest), replace(sampling, ess=_REFIT_ESS))
+    posterior = Posterior(rest)
+    surrogate = surrogate_of(whole)
+    if surrogate:
+        posterior = posterior.with_solver(surrogate)
+    refit = fit_posterior(posterior, replace(sampling, ess=_REFIT_ESS), checks=REFIT_CHECKS)
     if not refit.converged:
         raise InputError(f"The fit without {row.label} did not converge. Try another --seed.")
     residuals = Residuals.at(whole.with_solver(refit.posterior.theory.solver), refit.points)

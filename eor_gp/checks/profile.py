@@ -4,7 +4,7 @@ Chi-square is minimised at each tau over all else. Flat priors enter as bounds o
 as penalties, since without them a GP would pass through every point.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -13,7 +13,9 @@ import numpy as np
 from eor_gp.base.arrays import Array
 from eor_gp.base.rounding import rounded
 from eor_gp.inference.fit import Fit
+from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.sampling.optimize import maximize
+from eor_gp.inference.surrogate.region import search_and_extend
 
 from .base import DEFAULT_SETTINGS, CheckResult, CheckSettings
 from .tau import TAU, TauDensity, TauSamples
@@ -97,14 +99,21 @@ class Profile(CheckResult):
 
 
 def check_profile(fit: Fit, settings: CheckSettings = DEFAULT_SETTINGS) -> Profile:
-    """Follow the best fit towards low tau, and then towards high tau."""
-    search = _Search(fit, TauSamples.of(fit), scales=fit.draws(_SCALE_DRAWS))
-    best, *below = search.follow(fit.best, direction=-1)
-    optima = np.array([*below, *search.follow(best, direction=+1)])
-    tau, ln_posterior = search.evaluate(optima)
+    """Follow the best fit towards low tau, and then towards high tau. A surrogate is extended along the way."""
+    samples = TauSamples.of(fit)
+    scales = fit.draws(_SCALE_DRAWS)
+
+    def optima_of(posterior: Posterior) -> tuple[Array, Array]:
+        search = _Search(replace(fit, posterior=posterior), samples, scales)
+        best, *below = search.follow(fit.best, direction=-1)
+        optima = np.array([*below, *search.follow(best, direction=+1)])
+        return optima, optima
+
+    optima, posterior = search_and_extend(fit.posterior, optima_of, settings.parallel)
+    tau, ln_posterior = _evaluate(posterior, optima)
     order = np.argsort(tau)
     delta_chi2 = 2 * (ln_posterior.max() - ln_posterior)
-    return Profile.through(tau[order], delta_chi2[order], search.samples.histogram())
+    return Profile.through(tau[order], delta_chi2[order], samples.histogram())
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +133,7 @@ class _Search:
     def follow(self, best: Array, direction: int) -> list[Array]:
         """The optima from `best` outwards. They are then retraced, in case the last found a better branch."""
         width = self.samples.statistics["sd"]
-        (centre,), (peak,) = self.evaluate(best[None])
+        (centre,), (peak,) = _evaluate(self.fit.posterior, best[None])
         targets = [centre]
         optima = [best]
         for step in range(_MAX_STEPS):
@@ -135,28 +144,18 @@ class _Search:
                 optimum = self._improved(optimum, target, start=sampled)
             targets.append(target)
             optima.append(optimum)
-            (tau,), (ln_posterior,) = self.evaluate(optimum[None])
+            (tau,), (ln_posterior,) = _evaluate(self.fit.posterior, optimum[None])
             if 2 * (peak - ln_posterior) > TOP or abs(tau - target) > _STUCK * width:
                 break
         for step in reversed(range(len(optima) - 1)):
             optima[step] = self._improved(optima[step], targets[step], start=optima[step + 1])
         return optima
 
-    def evaluate(self, points: Array) -> tuple[Array, Array]:
-        """tau and ln posterior. They are 0 and -inf at a point that is forbidden."""
-        box = self.fit.posterior.box
-        values = self.fit.posterior.evaluate(np.clip(points, box.lower, box.upper), (TAU,))
-        tau = values.pop(TAU)
-        ln_posterior = np.sum(list(values.values()), axis=0)
-        is_inside = np.all((points >= box.lower) & (points <= box.upper), axis=1)
-        is_allowed = is_inside & np.isfinite(ln_posterior + tau)
-        return np.where(is_allowed, tau, 0.0), np.where(is_allowed, ln_posterior, -np.inf)
-
     def _spring(self, tau: Array, target: float) -> Array:
         return -0.5 * ((tau - target) / (_SPRING * self.samples.statistics["sd"])) ** 2
 
     def _with_spring(self, points: Array, target: float) -> Array:
-        tau, ln_posterior = self.evaluate(points)
+        tau, ln_posterior = _evaluate(self.fit.posterior, points)
         return ln_posterior + self._spring(tau, target)
 
     def _best_sample(self, target: float) -> Array:
@@ -170,6 +169,17 @@ class _Search:
         inside = start + _INWARDS * (self.scales.mean(axis=0) - start)
         candidates = np.array([known, maximize(objective, self.fit.posterior.box, self.scales, inside)])
         return candidates[np.argmax(objective(candidates))]
+
+
+def _evaluate(posterior: Posterior, points: Array) -> tuple[Array, Array]:
+    """tau and ln posterior. They are 0 and -inf at a point that is forbidden."""
+    box = posterior.box
+    values = posterior.evaluate(np.clip(points, box.lower, box.upper), (TAU,))
+    tau = values.pop(TAU)
+    ln_posterior = np.sum(list(values.values()), axis=0)
+    is_inside = np.all((points >= box.lower) & (points <= box.upper), axis=1)
+    is_allowed = is_inside & np.isfinite(ln_posterior + tau)
+    return np.where(is_allowed, tau, 0.0), np.where(is_allowed, ln_posterior, -np.inf)
 
 
 def _first_crossing(tau: Array, delta_chi2: Array, level: float) -> float | None:

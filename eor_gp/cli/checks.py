@@ -128,7 +128,10 @@ def export(
     flat_prior: Annotated[
         bool, typer.Option("--flat-prior", help="Reweight tau to a flat prior first.")
     ] = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    mpi: Mpi = False,
 ) -> None:
     """Write tau as a likelihood for Cobaya and MontePython, a LaTeX table, and the references."""
-    written = eor_gp.export(folder, output, flat_prior=flat_prior)
+    written = eor_gp.export(folder, output, flat_prior=flat_prior, seed=seed, workers=workers, mpi=mpi)
     print(*written["remarks"], "", *written["files"], sep="\n")

@@ -1,17 +1,21 @@
-"""What the commands that make several runs share."""
+"""What the commands that make or read several runs share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
+from eor_gp.base.parallel import Parallel
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.tau import load_tau
 from eor_gp.inference.fit import Fit
+from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.reconstruction import Choices
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.inference.surrogate.stored import on_stored_surrogate
 
 from .run import fitted, write_judged
 
@@ -44,6 +48,12 @@ def require_ionization_data(choices: Choices) -> None:
         load_qhii(qhii)
     if tau:
         load_tau(tau)
+
+
+def read_to_evaluate(folder: Path, parallel: Parallel) -> Fit:
+    """The finished fit in `folder`, on its surrogate if CLASS is in the loop, and so quick to evaluate."""
+    fit = read_fit(folder)
+    return replace(fit, posterior=on_stored_surrogate(fit.posterior, folder, fit.points, parallel))
 
 
 def finish(run: Run, folder: Path, sampling: Sampling) -> Fit:

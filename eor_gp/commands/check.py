@@ -17,13 +17,12 @@ from eor_gp.checks.registry import CHECKS, Check, find_checks
 from eor_gp.datasets.tau import load_tau, tau_keys
 from eor_gp.figures.checks import draw_check
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reports.as_json import check_record
 from eor_gp.reports.records import CheckRecord, ChecksRecord
 
 from .arguments import checked_arguments
-from .batch import Names, Sources, several
+from .batch import Names, Sources, read_to_evaluate, several
 
 _RECORD_FILE = "checks.json"
 
@@ -69,7 +68,7 @@ def check(
 
 def run_checks(folder: Path, checks: Sequence[Check], settings: CheckSettings) -> dict[str, CheckRecord]:
     """Make those `checks` that are not yet stored for this chain and these settings. Each is stored as it ends."""
-    fit = read_fit(folder)
+    fit = read_to_evaluate(folder, settings.parallel)
     output = folder / "checks"
     chain = hashlib.sha256((folder / "chain.txt").read_bytes()).hexdigest()
     keys = {each.name: _key(each, settings) for each in checks}

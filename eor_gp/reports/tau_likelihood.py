@@ -4,9 +4,10 @@ from textwrap import wrap
 
 from eor_gp.base.rounding import interval
 from eor_gp.base.version import __version__
+from eor_gp.checks.bounds import prior_limits
 from eor_gp.checks.tau import cmb_likelihoods, prior_on_tau
-from eor_gp.checks.tau_likelihood import TauLikelihood
-from eor_gp.inference.posterior import Posterior
+from eor_gp.checks.tau_likelihood import TAIL, TauLikelihood
+from eor_gp.inference.fit import Fit
 
 from .latex import data_names
 
@@ -29,16 +30,18 @@ class {name}(Likelihood):
 """
 
 
-def likelihood_remarks(likelihood: TauLikelihood, posterior: Posterior, flat_prior: bool) -> list[str]:
+def likelihood_remarks(likelihood: TauLikelihood, fit: Fit, flat_prior: bool) -> list[str]:
     """What the likelihood of this run's tau holds, how far it holds, and any warnings."""
+    posterior = fit.posterior
     assert posterior.theory.model is not None
     prior = "a flat prior on tau" if flat_prior else "the prior on tau that the model implies"
     low, high = likelihood.span
     remarks = [
         f"tau = {interval(likelihood.statistics)}, from the {posterior.theory.model.name} model fitted to "
         f"{data_names(posterior)}, with {prior}.",
-        f"The formula matches the chain's cumulative probability to {likelihood.mismatch:.3f}. "
-        f"Outside {low:.4f} to {high:.4f} (99.8%) it extrapolates.",
+        f"From {low:.4f} to {high:.4f}, where they have fallen to {TAIL:g}, the formula's tail probabilities match "
+        f"the samples' within a factor of {likelihood.mismatch:.2f}. Outside that it extrapolates.",
+        *prior_limits(fit).remarks_on_tau,
     ]
     for source in filter(None, [*cmb_likelihoods(posterior), prior_on_tau(posterior)]):
         remarks.append(

@@ -20,7 +20,7 @@ def exported(tmp_path_factory):
     folder = written(
         tanh_run(None, "0.06+0.01-0.004", reionization_width=0.5), tmp_path_factory.mktemp("export")
     )
-    return eor_gp.export(folder, flat_prior=True)["files"][0].parent
+    return eor_gp.export(folder, flat_prior=True, workers=1)["files"][0].parent
 
 
 @pytest.mark.parametrize(

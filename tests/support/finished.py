@@ -79,3 +79,17 @@ def written(run, folder):
 def fractions(path, rows=FRACTIONS, header="z,Q,err,reference"):
     path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n")
     return path
+
+
+def exported_density(expression, tau):
+    return np.exp(np.vectorize(eval(f"lambda tau: {expression}", {"np": np}))(tau))
+
+
+def tail_ratios(masses, true_masses, smallest=1e-4):
+    """Each tail probability of `masses` over the true one, on both sides and down to `smallest`."""
+    ratios = []
+    for order in (slice(None), slice(None, None, -1)):
+        tail, true_tail = (np.cumsum(each[order]) / each.sum() for each in (masses, true_masses))
+        held = (true_tail >= smallest) & (true_tail <= 0.5)
+        ratios.append(tail[held] / true_tail[held])
+    return np.concatenate(ratios)

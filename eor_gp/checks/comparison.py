@@ -72,6 +72,11 @@ class ComparedRun:
             evidence=check_evidence(fit, settings),
         )
 
+    @property
+    def igm_data(self) -> str:
+        """The name of its IGM data, or "none". Evidences can be compared only where this is the same."""
+        return self.variant.names["igm"] or "none"
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -90,28 +95,35 @@ class Comparison:
     published: Sequence[PublishedTau] = PUBLISHED
 
     @classmethod
-    def of(cls, runs: Sequence[ComparedRun], left_out: Mapping[str, float], cmb: str | None) -> Self:
-        """`left_out` is the shift of the baseline's tau without each measurement."""
-        medians = [(run.variant.names, run.tau["median"]) for run in runs]
-        return cls(runs, error_budget(runs[0].tau, single_changes(medians), left_out), cmb)
+    def of(
+        cls,
+        runs: Sequence[ComparedRun],
+        *,
+        widened: Mapping[str, float],
+        left_out: Mapping[str, float],
+        cmb: str | None,
+    ) -> Self:
+        """Add up the error of the first run's tau. Only the runs that differ from it in one choice enter.
 
+        Args:
+            runs: The baseline, and then the others.
+            widened: The baseline's median tau with each parameter's prior widened.
+            left_out: The shift of that median without each measurement.
+            cmb: The CMB tau that all runs fit, if any.
+        """
+        tau = runs[0].tau
+        shifts: dict[str, dict[str, float]] = {axis: {} for axis in AXES}
+        for run in runs:
+            if len(run.variant.changed) == 1:
+                (axis,) = run.variant.changed
+                shifts[axis].setdefault(str(run.variant.names[axis]), run.tau["median"] - tau["median"])
+        shifts["priors"] = {name: median - tau["median"] for name, median in widened.items()}
+        return cls(runs, error_budget(tau, shifts, left_out), cmb)
 
-def single_changes(medians: Sequence[tuple[Mapping[str, str | None], float]]) -> dict[str, dict[str, float]]:
-    """The shifts of the runs that differ from the first in one choice alone.
+    def evidence_change(self, run: ComparedRun) -> float | None:
+        """ln Z of `run` given its UV data, less that of the first run that fits the same other data.
 
-    Args:
-        medians: Each run's `Variant.names`, and its median tau.
-
-    Returns:
-        For each of AXES, the shift under each alternative. A choice that one of two runs does not have is
-        no difference between them, and the earliest run stands for each alternative.
-    """
-    (baseline, baseline_tau), *others = medians
-    shifts: dict[str, dict[str, float]] = {axis: {} for axis in AXES}
-    for names, tau in others:
-        shared = [axis for axis in AXES if names.get(axis) and baseline.get(axis)]
-        changed = [axis for axis in shared if names[axis] != baseline[axis]]
-        if len(changed) == 1:
-            (axis,) = changed
-            shifts[axis].setdefault(str(names[axis]), tau - baseline_tau)
-    return shifts
+        It is None if no other run does.
+        """
+        alike = [other for other in self.runs if other.igm_data == run.igm_data]
+        return run.evidence.given_uv.ln_z - alike[0].evidence.given_uv.ln_z if len(alike) > 1 else None

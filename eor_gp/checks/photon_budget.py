@@ -16,6 +16,8 @@ from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.likelihoods.emissivity import Emissivity
 from eor_gp.reionization.ionization import Z_GRID, grid_interpolator
 from eor_gp.reionization.models import default_model
+from eor_gp.theory.prediction import Prediction
+from eor_gp.theory.radiation import Radiation, predicts_radiation
 
 from .bounds import prior_limits
 from .predictive import DRAWS, check_predictive
@@ -25,6 +27,7 @@ EFFICIENCY = "log10_fesc_xi"
 CLUMPING = "C_HII"
 REDSHIFTS = (6.0, 8.0, 10.0)
 CLUMPING_PRIOR = (1.0, 100.0)  # when that is what the data must find
+_EFFECTIVE_CLUMPING = r"C_{\rm eff}"
 _CONSTANT = 1e-6  # medians that differ by less between redshifts do not evolve
 
 
@@ -53,6 +56,10 @@ class BudgetQuestion:
             raise InputError(
                 f"The {model.name} model has no parameter {EFFICIENCY}, so it has no such budget."
             )
+        if self.choices.clumping is not None and CLUMPING not in model.parameters:
+            raise InputError(
+                f"The {model.name} model finds its own clumping. To fix that, give --model evolving."
+            )
         if self.emissivity:
             load_emissivity(self.emissivity)
         if self.fesc_xi is None:
@@ -74,8 +81,9 @@ class BudgetQuestion:
         """The run that counts galaxies down to the magnitude `m_trunc`, and is to be sampled in `folder`."""
         run = reconstruction_run(replace(self.choices, m_trunc=m_trunc), sampling, folder)
         if self.fesc_xi is not None:
-            lower, upper = CLUMPING_PRIOR
             run = run.with_parameter(EFFICIENCY, default=self.fesc_xi, step=0.0)
+        if self.fesc_xi is not None and CLUMPING in run.parameters:
+            lower, upper = CLUMPING_PRIOR
             run = run.with_parameter(CLUMPING, lower=lower, upper=upper)
         if self.emissivity:
             run = run.with_options(Emissivity.name, dataset=self.emissivity).anchored(Path.cwd())
@@ -89,7 +97,7 @@ class Truncation:
     Attributes:
         m_trunc: That magnitude.
         log10_fesc_xi: The posterior at each of REDSHIFTS, in log10 Hz/erg.
-        C_HII: The same for the clumping.
+        C_HII: The same for the clumping. With physical sinks, it is the C_HII that would take as many photons.
         tau: The posterior of tau.
         p: The smallest predictive p-value.
         acceptable: Whether the fit is.
@@ -137,7 +145,8 @@ class PhotonBudget:
     @property
     def label(self) -> str:
         """The LaTeX of what is sought."""
-        return default_model(self.question.choices.model).parameters[self.question.sought].label
+        declared = default_model(self.question.choices.model).parameters.get(self.question.sought)
+        return declared.label if declared else _EFFECTIVE_CLUMPING
 
 
 def truncation(question: BudgetQuestion, m_trunc: float, fit: Fit, folder: str) -> Truncation:
@@ -147,7 +156,7 @@ def truncation(question: BudgetQuestion, m_trunc: float, fit: Fit, folder: str) 
     return Truncation(
         m_trunc=m_trunc,
         log10_fesc_xi=_at_redshifts(prediction.sources.log10_fesc_xi),
-        C_HII=_at_redshifts(prediction.sources.clumping),
+        C_HII=_clumping(prediction),
         tau=TauSamples.of(fit).statistics,
         p=predictive.smallest_p,
         acceptable=predictive.acceptable,
@@ -156,7 +165,16 @@ def truncation(question: BudgetQuestion, m_trunc: float, fit: Fit, folder: str) 
     )
 
 
+def _clumping(prediction: Prediction) -> list[Statistics]:
+    if predicts_radiation(prediction.theory.model):
+        return _of_columns(prediction.of(Radiation(REDSHIFTS)).clumping)
+    return _at_redshifts(prediction.sources.clumping)
+
+
 def _at_redshifts(curves: Array) -> list[Statistics]:
     """From (samples, Z_GRID) curves, or (samples, 1) constants."""
-    values = np.broadcast_to(curves, (len(curves), len(Z_GRID))) @ grid_interpolator(REDSHIFTS)
+    return _of_columns(np.broadcast_to(curves, (len(curves), len(Z_GRID))) @ grid_interpolator(REDSHIFTS))
+
+
+def _of_columns(values: Array) -> list[Statistics]:
     return [statistics(column, np.ones(len(column))) for column in values.T]

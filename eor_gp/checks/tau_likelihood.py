@@ -148,7 +148,7 @@ class _Bins:
         below = below[below < len(distinct) - 1]
         edges = (distinct[below] + distinct[below + 1]) / 2
         masses = np.bincount(np.searchsorted(edges, values), weights / weights.sum())
-        return cls(edges, np.cumsum(masses)[:-1])
+        return cls(edges, np.cumsum(masses, dtype=float)[:-1])
 
     def best_fit(self, start: _Shape) -> _Shape:
         free = np.full(len(start.means), np.inf)

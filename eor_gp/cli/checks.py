@@ -11,6 +11,8 @@ from eor_gp.reports.checks import format_checks, format_comparison, format_photo
 from .app import (
     Clumping,
     Ess,
+    Igm,
+    Kernel,
     MaxSteps,
     Model,
     Mpi,
@@ -63,6 +65,10 @@ def compare(
     model: Annotated[list[str] | None, _repeatable("NAME", "A model.")] = None,
     weighting: Annotated[list[str] | None, _repeatable("equal|simulated", "A weighting of Q.")] = None,
     uv: Annotated[list[str] | None, _repeatable("NAME|FILE", "UV densities.")] = None,
+    kernel: Annotated[list[str] | None, _repeatable("NAME", "A kernel of the GP.")] = None,
+    igm: Annotated[
+        list[str] | None, _repeatable("NAME|FILE|none", "Photoionization rates and mean free paths.")
+    ] = None,
     qhii: Qhii = None,
     tau: Tau = None,
     clumping: Clumping = None,
@@ -73,13 +79,13 @@ def compare(
     workers: Workers = None,
     mpi: Mpi = False,
 ) -> None:
-    """Compare models, weightings and UV sets, and give the error budget of tau.
+    """Compare models, weightings, UV sets, kernels and IGM data, and give the error budget of tau.
 
-    If any of these three is repeated, all combinations are run, and the first is the baseline. Otherwise each
+    If any of these five is repeated, all combinations are run, and the first is the baseline. Otherwise each
     one that is not given is varied in turn. A killed comparison resumes.
     """
     options = given(model=model, weighting=weighting, uv=uv, qhii=qhii, tau=tau, clumping=clumping)
-    options |= given(m_trunc=m_trunc, ess=ess, max_steps=max_steps)
+    options |= given(kernel=kernel, igm=igm, m_trunc=m_trunc, ess=ess, max_steps=max_steps)
     print(format_comparison(eor_gp.compare(output, seed=seed, workers=workers, mpi=mpi, **options)))
     print(f"Runs, figures and compare.json are in {output}")
 
@@ -100,8 +106,10 @@ def budget(
     ] = None,
     uv: Uv = None,
     qhii: Qhii = None,
+    igm: Igm = None,
     tau: Tau = None,
     model: Model = None,
+    kernel: Kernel = None,
     weighting: Weighting = None,
     seed: Seed = 0,
     ess: Ess = None,
@@ -113,7 +121,9 @@ def budget(
     options = given(
         m_trunc=m_trunc, fesc_xi=fesc_xi, clumping=clumping, emissivity=emissivity, uv=uv, qhii=qhii
     )
-    options |= given(tau=tau, model=model, weighting=weighting, ess=ess, max_steps=max_steps)
+    options |= given(
+        igm=igm, tau=tau, model=model, kernel=kernel, weighting=weighting, ess=ess, max_steps=max_steps
+    )
     print(format_photon_budget(eor_gp.budget(output, seed=seed, workers=workers, mpi=mpi, **options)))
     print(f"Runs, the figure and budget.json are in {output}")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eor_gp.base.errors import InputError
-from eor_gp.base.parallel import Parallel
+from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.tau import load_tau
@@ -29,7 +29,7 @@ def several(option: Any) -> list[Any]:
     return list(dict.fromkeys(option if is_many else [option]))
 
 
-def optional(source: str | Path | None) -> str | None:
+def optional(source: object) -> str | None:
     """The name or path of a data set, or None if it is left out."""
     return None if is_none(source) else str(source)
 
@@ -56,13 +56,13 @@ def read_to_evaluate(folder: Path, parallel: Parallel) -> Fit:
     return replace(fit, posterior=on_stored_surrogate(fit.posterior, folder, fit.points, parallel))
 
 
-def finish(run: Run, folder: Path, sampling: Sampling) -> Fit:
+def finish(run: Run, folder: Path, sampling: Sampling, parallel: Parallel = SERIAL) -> Fit:
     """Sample to convergence in `folder`, or resume there, and write the chain and the summary.
 
     Raises:
         InputError: If the run does not converge.
     """
-    with fitted(run, folder, sampling) as result:
+    with fitted(run, folder, sampling, parallel) as result:
         write_judged(result, folder)
     if not result.converged:
         raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")

@@ -10,10 +10,16 @@ from eor_gp.base.parallel import Workers, open_parallel
 from eor_gp.base.storage import write_json
 from eor_gp.checks.photon_budget import BudgetQuestion, PhotonBudget, Truncation, truncation
 from eor_gp.checks.variants import MAX_RUNS
-from eor_gp.datasets.sources import Source
 from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.figures.comparison import draw_photon_budget
-from eor_gp.inference.reconstruction import DEFAULT_MODEL, DEFAULT_QHII, DEFAULT_UV, Choices, named_model
+from eor_gp.inference.reconstruction import (
+    DEFAULT_MODEL,
+    DEFAULT_QHII,
+    DEFAULT_UV,
+    MODELS_DEFAULT,
+    Choices,
+    named_model,
+)
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
 from eor_gp.reports.as_json import photon_budget_record, question_record
 from eor_gp.reports.records import PhotonBudgetRecord
@@ -31,11 +37,13 @@ def budget(
     m_trunc: Iterable[float] | float = TRUNCATIONS,
     fesc_xi: float | None = None,
     clumping: float | None = None,
-    emissivity: Source | None = None,
-    uv: Source = DEFAULT_UV,
-    qhii: Source | None = DEFAULT_QHII,
-    tau: Source | None = None,
+    emissivity: str | Path | None = None,
+    uv: str | Path = DEFAULT_UV,
+    qhii: str | Path | None = DEFAULT_QHII,
+    igm: str | Path | None = MODELS_DEFAULT,
+    tau: str | Path | None = None,
     model: str = DEFAULT_MODEL,
+    kernel: str | None = None,
     weighting: str | None = None,
     seed: int = 0,
     ess: float = ESS,
@@ -49,12 +57,14 @@ def budget(
         output: The folder for the runs, the figure and budget.json.
         m_trunc: The faintest absolute magnitudes to count.
         fesc_xi: Fix log10 f_esc xi_ion at z = 6, in Hz/erg, and find the clumping.
-        clumping: Fix C_HII at z = 6.
+        clumping: Fix C_HII at z = 6, in a model that has it.
         emissivity: Measurements of the emissivity to fit too: a name or a file.
         uv: UV luminosity functions, or a shipped set that was made from some.
         qhii: Ionized fractions.
+        igm: Photoionization rates and mean free paths. By default the shipped set, if the model predicts them.
         tau: A CMB optical depth to fit too.
         model: A shipped model with galaxies, or your own `eor_...`.
+        kernel: The GP's. By default the model's.
         weighting: "equal" or "simulated". By default the model's.
         seed: Of the random numbers.
         ess: The effective samples of each fit.
@@ -71,7 +81,9 @@ def budget(
     folder = Path(output)
     sampling = Sampling(seed=seed, ess=ess, max_steps=max_steps)
     name = named_model(model).name
-    choices = Choices(uv=uv, qhii=qhii, tau=tau, model=name, clumping=clumping, weighting=weighting)
+    choices = Choices(
+        uv=uv, qhii=qhii, igm=igm, tau=tau, model=name, kernel=kernel, clumping=clumping, weighting=weighting
+    )
     require_ionization_data(choices)
     question = BudgetQuestion(choices, fesc_xi, optional(emissivity))
     magnitudes = sorted({float(each) for each in several(m_trunc)})

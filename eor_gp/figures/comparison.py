@@ -27,8 +27,8 @@ def draw_comparison(comparison: Comparison, stem: Path) -> None:
         draw_intervals(depth, [run.tau for run in runs])
         _draw_published(depth, papers, first_row=len(runs))
         _draw_goodness(goodness, runs)
-        _draw_evidence(evidence, runs)
-        labels = [", ".join(filter(None, run.variant.names.values())) for run in runs]
+        _draw_evidence(evidence, comparison)
+        labels = [run.variant.label for run in runs]
         name_rows(depth, [*labels, *(paper.name for paper in papers)])
 
 
@@ -89,9 +89,13 @@ def _draw_goodness(axes: Axes, runs: Sequence[ComparedRun]) -> None:
     axes.set(xlabel="smallest predictive $p$", xlim=(left, 1))
 
 
-def _draw_evidence(axes: Axes, runs: Sequence[ComparedRun]) -> None:
-    evidences = [run.evidence.given_uv for run in runs]
-    changes = [each.ln_z - evidences[0].ln_z for each in evidences]
-    axes.barh(range(len(runs)), changes, height=0.5, xerr=[each.error for each in evidences])
+def _draw_evidence(axes: Axes, comparison: Comparison) -> None:
+    """The runs that fit other data than the baseline have another zero, and so another colour."""
+    baseline = comparison.runs[0]
+    for row, run in enumerate(comparison.runs):
+        change = comparison.evidence_change(run)
+        if change is not None:
+            colour = COLOURS[0] if run.igm_data == baseline.igm_data else COLOURS[2]
+            axes.barh(row, change, height=0.5, xerr=run.evidence.given_uv.error, color=colour)
     axes.axvline(0, color="0.5", linewidth=0.8)
     axes.set_xlabel(r"$\Delta\ln Z$, given UV")

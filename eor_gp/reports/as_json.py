@@ -37,7 +37,8 @@ def judged_summary(fit: Fit) -> dict[str, Any]:
 
 def comparison_record(comparison: Comparison) -> ComparisonRecord:
     """What compare.json holds."""
-    return _plain(_fields(comparison) | {"runs": [_run_fields(run) for run in comparison.runs]})
+    runs = [_run_fields(run) | {"ln_z_change": comparison.evidence_change(run)} for run in comparison.runs]
+    return _plain(_fields(comparison) | {"runs": runs})
 
 
 def question_record(question: BudgetQuestion) -> dict[str, Any]:
@@ -62,6 +63,7 @@ def _run_fields(run: ComparedRun) -> dict[str, Any]:
     return {
         **run.variant.names,
         "folder": run.variant.folder,
+        "changed": run.variant.changed,
         "tau": run.tau,
         "z_end": run.z_end,
         "chi2": run.chi2,

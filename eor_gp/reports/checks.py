@@ -20,9 +20,11 @@ from .records import (
 from .summary import aligned
 
 _UV = "eor_uv"
+_CHOICES = ("model", "weighting", "uv", "kernel", "igm")
 _FIXED = 1e-9  # a parameter with a smaller spread was held fixed
 _COMPARISON_KEY = (
     "chi2 (at the best fit), p and ln Z are those of the ionization data, and ln Z is given the UV data.\n"
+    "Its change is from the first run with the same ionization data: only some models can fit IGM data.\n"
     "The total adds the lines above it in quadrature, poor fits included."
 )
 
@@ -45,15 +47,24 @@ def format_checks(checks: ChecksRecord) -> str:
 def format_comparison(comparison: ComparisonRecord) -> str:
     """The runs, the error budget, and tau beside published values."""
     runs = comparison["runs"]
-    titles = ("model", "weighting", "uv", "chi2/points", "p", "p(UV)", "fit", "ln Z", "change", "tau")
-    run_table = aligned([titles, *(_run_cells(run, baseline=runs[0]) for run in runs)])
+    titles = ("model", "with", "chi2/points", "p", "p(UV)", "fit", "ln Z", "change", "tau")
+    run_table = aligned([titles, *(_run_cells(run) for run in runs)])
 
     budget = comparison["budget"]
     source = f"tau with the CMB's {comparison['cmb']}" if comparison["cmb"] else "tau without CMB data"
     values = [(source, _with_errors(budget["tau"], up=budget["total"]["up"], down=budget["total"]["down"]))]
     for paper in comparison["published"]:
         values.append((paper["name"], _with_errors(paper["tau"], up=paper["err_hi"], down=paper["err_lo"])))
-    return "\n\n".join([run_table, _error_table(budget), aligned(values), _COMPARISON_KEY])
+    choices = [f"{axis} {runs[0].get(axis)}" for axis in _CHOICES if runs[0].get(axis)]
+    return "\n\n".join(
+        [
+            f"Baseline: {', '.join(choices)}.",
+            run_table,
+            _error_table(budget),
+            aligned(values),
+            _COMPARISON_KEY,
+        ]
+    )
 
 
 def format_photon_budget(budget: PhotonBudgetRecord) -> str:
@@ -96,7 +107,7 @@ def _tension_table(tension: TensionRecord) -> str:
     return aligned(rows)
 
 
-def _run_cells(run: ComparedRunRecord, baseline: ComparedRunRecord) -> tuple[str, ...]:
+def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
     ionization = [name for name in run["points"] if name != _UV]
     chi2 = sum(run["chi2"][name] for name in ionization)
     points = sum(run["points"][name] for name in ionization)
@@ -104,14 +115,13 @@ def _run_cells(run: ComparedRunRecord, baseline: ComparedRunRecord) -> tuple[str
     doubt = "" if evidence["consistent"] else " UNSURE"
     return (
         run["model"],
-        run["weighting"],
-        run["uv"] or "-",
+        ", ".join(str(run.get(axis)) for axis in run["changed"] if axis != "model"),
         f"{chi2:.1f}/{points}",
         f"{min(run['p'][name] for name in ionization):.2g}",
         f"{run['p'][_UV]:.2g}" if _UV in run["p"] else "-",
         "ok" if run["acceptable"] else "POOR",
         f"{evidence['ln_z']:.2f} +- {evidence['error']:.2f}{doubt}",
-        f"{evidence['ln_z'] - baseline['evidence']['ln_z']:+z.2f}",
+        "-" if run["ln_z_change"] is None else f"{run['ln_z_change']:+z.2f}",
         _interval(run["tau"]),
     )
 

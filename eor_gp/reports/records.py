@@ -182,7 +182,10 @@ class ComparedRunRecord(TypedDict):
     model: str
     weighting: str
     uv: str | None
+    kernel: str | None
+    igm: str | None
     folder: str
+    changed: list[str]
     tau: StatisticsRecord
     z_end: StatisticsRecord
     chi2: dict[str, float]
@@ -190,6 +193,7 @@ class ComparedRunRecord(TypedDict):
     p: dict[str, float]
     acceptable: bool
     evidence: RunEvidenceRecord
+    ln_z_change: float | None
 
 
 class TermRecord(TypedDict):

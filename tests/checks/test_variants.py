@@ -2,27 +2,35 @@ import pytest
 
 from eor_gp import InputError
 from eor_gp.checks.variants import AXES, plan_variants
-from eor_gp.inference.reconstruction import Choices
 from eor_gp.reionization.models import MODELS
 
 
 def test_without_options_each_run_differs_from_the_baseline_in_one_choice():
-    baseline, *others = plan_variants(Choices(), {})
-    changed = [
-        [axis for axis in AXES if each.names[axis] not in (None, baseline.names[axis])] for each in others
-    ]
-    assert {len(axes) for axes in changed} == {1}
-    assert {axes[0] for axes in changed} == set(AXES)
+    baseline, *others = plan_variants({}, {})
+    assert baseline.changed == ()
+    assert {each.changed for each in others} == {(axis,) for axis in AXES}
+    assert len({each.folder for each in [baseline, *others]}) == 1 + len(others)
+
+
+def test_a_model_without_sinks_is_given_no_igm_data():
+    sinks, other, tanh = plan_variants({}, {"model": ["sinks", "tanh"], "igm": ["igm_becker21", "none"]})
+    assert [each.names["igm"] for each in (sinks, other, tanh)] == ["igm_becker21", "none", None]
+    assert [each.changed for each in (other, tanh)] == [("igm",), ("model",)]
+
+
+def test_a_choice_that_no_model_has_is_refused():
+    with pytest.raises(InputError, match="has the option 'kernel'"):
+        plan_variants({}, {"model": ["tanh"], "kernel": ["matern32"]})
 
 
 def test_a_newly_shipped_model_does_not_enter_the_error_budget(monkeypatch):
-    before = plan_variants(Choices(), {})
+    before = plan_variants({}, {})
     monkeypatch.setitem(MODELS, "newcomer", MODELS["gp"])
-    assert plan_variants(Choices(), {}) == before
+    assert plan_variants({}, {}) == before
 
 
 def test_repeated_options_give_every_combination_that_a_model_has():
-    variants = plan_variants(Choices(clumping=3.0), {"model": ["GP", "tanh"], "uv": ["uv17_a", "uv17_b"]})
+    variants = plan_variants({"clumping": 3.0}, {"model": ["GP", "tanh"], "uv": ["uv17_a", "uv17_b"]})
     assert [each.folder for each in variants] == [
         "gp-simulated-uv17_a",
         "gp-simulated-uv17_b",
@@ -36,11 +44,11 @@ def test_files_of_one_name_get_their_own_folders(tmp_path):
     for file in files:
         file.parent.mkdir()
         file.write_text("z,log10_rho,err\n6,26.1,0.1\n8,25.6,0.1\n")
-    first, second = plan_variants(Choices(), {"uv": list(map(str, files))})
+    first, second = plan_variants({}, {"uv": list(map(str, files))})
     assert first.folder != second.folder
     assert "/" not in first.folder + second.folder
 
 
 def test_too_many_runs_are_refused_before_their_data_are_read():
     with pytest.raises(InputError, match="102 runs"):
-        plan_variants(Choices(), {"weighting": ["equal", "simulated"], "uv": [f"{n}.csv" for n in range(51)]})
+        plan_variants({}, {"weighting": ["equal", "simulated"], "uv": [f"{n}.csv" for n in range(51)]})

@@ -66,7 +66,8 @@ def test_bright_sources_need_more_clumping_than_the_prior_allows(tmp_path, users
     [
         ({"model": "tanh"}, "no galaxies"),
         ({"fesc_xi": 0.2}, "must be from 23.5"),
-        ({"fesc_xi": 25, "clumping": 3}, "not both"),
+        ({"fesc_xi": 25, "clumping": 3, "model": "gp"}, "not both"),
+        ({"clumping": 3}, "finds its own clumping"),
         ({"m_trunc": [-17, 13]}, "M_trunc = 13"),
         ({"m_trunc": []}, "from 1 to 100 truncations"),
     ],

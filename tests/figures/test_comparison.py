@@ -1,42 +1,27 @@
 import numpy as np
 import pytest
 
-from eor_gp.checks.comparison import ComparedRun, Comparison
-from eor_gp.checks.evidence import Evidences
-from eor_gp.checks.integration import Evidence
+from eor_gp.checks.comparison import Comparison
 from eor_gp.checks.photon_budget import BudgetQuestion, PhotonBudget, Truncation
-from eor_gp.checks.predictive import Goodness, Predictive
 from eor_gp.checks.variants import plan_variants
 from eor_gp.figures.comparison import draw_comparison, draw_error_budget, draw_photon_budget
 from eor_gp.inference.reconstruction import Choices
 
+from support.compared import around, compared
 from support.plotted import intervals, row_labels
-
-
-def around(median, error):
-    return {"median": median, "lo68": median - error, "hi68": median + 2 * error}
-
-
-def compared(variant, tau, p, ln_z):
-    sets = {"eor_qhii": Goodness("rows", p, chi2_mean=10.0, points=10)}
-    evidence = Evidence(ln_z, 0.02, ln_z, 0.02)
-    predictive = Predictive(0.9, 10.0, 10, p > 0.05, sets, [], [], 0, 0)
-    return ComparedRun(
-        variant, around(tau, 0.003), around(5.5, 0.1), {}, predictive, Evidences(evidence, evidence, True)
-    )
 
 
 @pytest.fixture(scope="module")
 def comparison():
-    first, second = plan_variants(Choices(), {"model": ["gp", "tanh"], "uv": ["uv17_a"]})
+    first, second = plan_variants({}, {"model": ["gp", "tanh"], "uv": ["uv17_a"]})
     runs = [compared(first, tau=0.055, p=0.3, ln_z=-14.0), compared(second, tau=0.051, p=0.01, ln_z=-16.5)]
-    return Comparison.of(runs, {"row": 0.001}, cmb=None)
+    return Comparison.of(runs, widened={}, left_out={"row": 0.001}, cmb=None)
 
 
 def test_comparison_shows_tau_goodness_and_evidence_in_each_runs_row(comparison, tmp_path, drawn):
     draw_comparison(comparison, tmp_path / "figure")
     depth, goodness, evidence = drawn["figure"].axes
-    assert row_labels(depth)[:2] == ["gp, simulated, uv17_a", "tanh, simulated"]
+    assert row_labels(depth)[:2] == ["gp", "tanh"]
     np.testing.assert_allclose(intervals(depth)[1][..., 0], [(0.052, 0.061), (0.048, 0.057)])
     assert list(goodness.lines[0].get_xdata()) == [0.3, 0.01]
     assert [bar.get_width() for bar in evidence.patches] == [0, -2.5]

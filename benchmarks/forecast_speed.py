@@ -73,7 +73,7 @@ def montepython():
     rows = np.linspace(0, len(chain.points) - 1, 11).astype(int)
     exact_sample(setup / "chains", chain.points[rows[0]])
     start = time.process_time()
-    exact = np.array([exact_sample(setup / "chains", point)[0] for point in chain.points[rows[1:]]])
+    exact = np.array([exact_sample(setup / "chains", point).loglike for point in chain.points[rows[1:]]])
     step = (time.process_time() - start) / len(exact)
     built_in = eor_gp.Posterior(run)(chain.points[rows[1:]])
     return {

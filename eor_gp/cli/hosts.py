@@ -19,18 +19,12 @@ def montepython_setup(
         list[str] | None, typer.Option(metavar="NAME", help="Add a likelihood of your own.")
     ] = None,
 ) -> None:
-    """Write a folder from which an unmodified MontePython runs the pack."""
+    """Write a folder from which an unmodified MontePython runs eor-gp."""
     for file in eor_gp.montepython_setup(montepython, output, likelihood or ()):
         print(f"Kept {file}, which differs from the shipped one. Delete it to get that.")
-    script, conf, param = (
-        montepython / "montepython/MontePython.py",
-        output / "default.conf",
-        output / "input/reconstruction.param",
-    )
-    print("Now, for example:")
-    print(
-        shlex.join(map(str, ["python", script, "run", "--conf", conf, "-p", param, "-o", "mcmc", "--silent"]))
-    )
+    script = montepython / "montepython/MontePython.py"
+    inputs = ["--conf", str(output / "default.conf"), "-p", str(output / "input/reconstruction.param")]
+    _suggest(["python", str(script), "run", *inputs, "-o", "mcmc", "--silent"])
 
 
 @app.command()
@@ -43,4 +37,8 @@ def cobaya_input(
 
     with interpreted():
         eor_gp.cobaya_input(param, output)
-    print(f"Now, for example:\n{shlex.join(['cobaya-run', str(output), '-o', 'chains/run'])}")
+    _suggest(["cobaya-run", str(output), "-o", "chains/run"])
+
+
+def _suggest(command: list[str]) -> None:
+    print(f"Now, for example:\n{shlex.join(command)}")

@@ -9,6 +9,7 @@ import pytest
 FOLDER = Path(__file__).parents[2] / "class_patch"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("content", "message"), [(b"other", "its SHA-256 is"), (None, "is not a file")])
 def test_a_wrong_local_sdist_is_refused(tmp_path, content, message):
     sdist = tmp_path / "classy.tar.gz"

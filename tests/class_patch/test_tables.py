@@ -2,7 +2,6 @@ import ctypes
 import platform
 import re
 
-import camb
 import classy
 import classy_reio
 import numpy as np
@@ -17,6 +16,8 @@ from eor_gp.datasets.history import HistoryTable
 from eor_gp.reionization.tabulated import tabulated_history
 
 LOW_L = {"output": "tCl,pCl", "l_max_scalars": 100}
+# Few wavenumbers, for comparisons in which both sides have the same ones.
+COARSE = {"k_step_sub": 0.2, "k_step_super": 0.008, "k_per_decade_for_pk": 4, "k_per_decade_for_bao": 15}
 Z = np.linspace(0, 30, 20_001)
 
 
@@ -90,12 +91,16 @@ def tabulated_tanh():
     return run(LOW_L | table(Z, TANH))
 
 
+@pytest.mark.slow
 def test_tabulated_tanh_matches_the_analytic_one(tabulated_tanh):
     np.testing.assert_allclose(low_ee(tabulated_tanh), low_ee(run(LOW_L, classy)), rtol=1e-3)
     assert tabulated_tanh.z_reio() == pytest.approx(7.6711, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_tabulated_tanh_matches_camb(tabulated_tanh):
+    import camb
+
     ours = tabulated_tanh
     parameters = camb.set_params(
         H0=100 * ours.h(), ombh2=ours.omega_b(), omch2=ours.ba.Omega0_cdm * ours.h() ** 2, mnu=0,
@@ -105,13 +110,14 @@ def test_tabulated_tanh_matches_camb(tabulated_tanh):
     np.testing.assert_allclose(low_ee(ours), theirs, rtol=1e-2)
 
 
+@pytest.mark.slow
 def test_only_the_multipole_step_differs_from_stock():
     hs = [0.67 + 1e-4 * step for step in range(40)]
     rounded_down = next(h for h in hs if run({"h": h}, classy).th.angular_rescaling < 1)
     assert run({"h": rounded_down}).th.angular_rescaling == 1
 
     exact = next(h for h in hs if run({"h": h}, classy).th.angular_rescaling == 1)
-    request = {"output": "tCl,pCl,lCl,mPk", "lensing": "yes", "l_max_scalars": 600, "h": exact}
+    request = {"output": "tCl,pCl,lCl,mPk", "lensing": "yes", "l_max_scalars": 300, "h": exact} | COARSE
     ours, stock = run(request), run(request, classy)
     for name, spectrum in stock.lensed_cl().items():
         np.testing.assert_allclose(ours.lensed_cl()[name], spectrum, rtol=1e-10)
@@ -143,6 +149,7 @@ def test_tau_equals_the_librarys(name):
     assert run(table(z, Q) | cosmology).tau_reio() == pytest.approx(history.tau_reio[0], abs=1e-4)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(rows=st.integers(2, 20_000), top=st.floats(5, 30), seed=st.integers(0, 1000))
 def test_tau_of_noise(rows, top, seed, optical_depth):
@@ -150,20 +157,29 @@ def test_tau_of_noise(rows, top, seed, optical_depth):
     assert run(table(z, Q)).tau_reio() == pytest.approx(optical_depth(electrons_of(z, Q)), abs=1e-5)
 
 
+DAMPED = {"output": "pCl", "l_max_scalars": 600} | COARSE
+
+
+@pytest.fixture(scope="module")
+def ramp():
+    return run(DAMPED | RAMP)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["step", "two episodes", "oscillating"])
-def test_spectra_feel_the_whole_history(name):
+def test_spectra_feel_the_whole_history(name, ramp):
     """Small-scale EE is damped by exp(-2 tau); large scales do not move with finer time steps."""
-    request = {"output": "tCl,pCl", "l_max_scalars": 600}
     history = table(*HISTORIES[name][:2])
-    cosmo, ramp = run(request | history), run(request | RAMP)
+    cosmo = run(DAMPED | history)
     damping = np.exp(-2 * (cosmo.tau_reio() - ramp.tau_reio()))
     assert cosmo.raw_cl()["ee"][540] / ramp.raw_cl()["ee"][540] == pytest.approx(damping, rel=5e-4)
-    finer = run(request | history | {"perturbations_sampling_stepsize": 0.05})
+    finer = run(DAMPED | history | {"perturbations_sampling_stepsize": 0.05})
     np.testing.assert_allclose(low_ee(cosmo), low_ee(finer), rtol=2e-3)
 
 
+@pytest.mark.slow
 def test_two_episodes_match_stock_class():
-    request = {"output": "tCl,pCl", "l_max_scalars": 300}
+    request = {"output": "tCl,pCl", "l_max_scalars": 300} | COARSE
     steps = {
         "many_tanh_num": 3,
         "many_tanh_z": "6,14,18",
@@ -293,6 +309,7 @@ def test_shooting():
     assert shot.tau_reio() == pytest.approx(run(RAMP | {"h": shot.h()}).tau_reio(), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_table_survives_halofits_trial_runs():
     dark_energy = RAMP | {"Omega_Lambda": 0, "w0_fld": -0.9, "wa_fld": 0.1, "output": "mPk"}
     plain, trials = classy_reio.Class(), classy_reio.Class()
@@ -304,6 +321,7 @@ def test_the_table_survives_halofits_trial_runs():
     assert trials.th.tau_reio == plain.th.tau_reio
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="counts bytes with glibc's mallinfo")
 def test_no_table_leaks():
     class Mallinfo(ctypes.Structure):

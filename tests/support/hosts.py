@@ -36,7 +36,7 @@ open(request, "w").write(json.dumps(results))
 """
 
 
-def _python(*arguments, cwd, launcher=()):
+def python(*arguments, cwd, launcher=()):
     command = [*launcher, sys.executable, *map(str, arguments)]
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=3000)
@@ -44,14 +44,14 @@ def _python(*arguments, cwd, launcher=()):
 
 def montepython(setup, *arguments, launcher=()):
     """`MontePython.py ARGUMENTS`, in the folder that montepython-setup wrote."""
-    return _python(MONTEPYTHON / "montepython/MontePython.py", *arguments, cwd=setup, launcher=launcher)
+    return python(MONTEPYTHON / "montepython/MontePython.py", *arguments, cwd=setup, launcher=launcher)
 
 
 def montepython_loglikes(setup, param, output, points):
     """What MontePython's own compute_lkl gives at each {name: physical value}."""
     request = Path(f"{output}.json")
     request.write_text(json.dumps(points))
-    done = _python(
+    done = python(
         "-c", _EVALUATE, MONTEPYTHON, request, "run", "-p", param, "-o", output, "--silent", cwd=setup
     )
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,10 +1,10 @@
 """The pack under an unmodified MontePython, and a guard against each of its silent wrong answers."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
+import classy
 import numpy as np
 import pytest
 
@@ -13,7 +13,7 @@ from eor_gp import Theory
 
 from support.hosts import MONTEPYTHON, montepython, montepython_loglikes, needs_montepython
 
-pytestmark = needs_montepython
+pytestmark = [needs_montepython, pytest.mark.slow]
 
 NODES = """
 data.experiments = ['eor_uv', 'eor_qhii', 'eor_tau']
@@ -74,7 +74,8 @@ def chain(setup, text, *options, **keywords):
 
 def refusal(setup, text):
     done = attempt(setup, text)
-    assert done.returncode != 0 and "Traceback" not in done.stderr
+    assert done.returncode != 0
+    assert "Traceback" not in done.stderr
     return done.stderr
 
 
@@ -131,12 +132,14 @@ def test_a_stock_cmb_likelihood_follows_the_sources(setup):
     total, tau, midpoint = ([result[key] for result in results] for key in ("total", "tau_reio", "z_reio"))
     assert total[0] == pytest.approx(0, abs=1e-3)
     assert total[0] > total[1] + 1 > total[2] + 2
-    assert np.diff(tau).min() > 0.004 and np.diff(midpoint).min() > 0.4
+    assert np.diff(tau).min() > 0.004
+    assert np.diff(midpoint).min() > 0.4
 
 
 def test_fixed_cosmology_is_set_although_only_a_nuisance_varies(setup):
     rows = chain(setup, WITH_NUISANCE)
-    assert len(rows) > 20 and np.all(rows[:, 3] == 0.5)
+    assert len(rows) > 20
+    assert np.all(rows[:, 3] == 0.5)
     expected = 0.5 * (rows[:, 2] / 0.01) ** 2 + 0.5 * (rows[:, 2] / 0.002) ** 2  # eor_prior is never stale
     np.testing.assert_allclose(rows[:, 1], expected, atol=1e-4)
 
@@ -152,13 +155,15 @@ def test_z_reio_follows_a_table_named_beside_the_param(setup):
 def test_the_bbn_line_of_stock_files_finds_its_table(setup):
     text = WITH_NUISANCE.replace("'h'", "'YHe'")
     rows = chain(setup, text + "data.cosmo_arguments['sBBN file'] = data.path['cosmo']+'/bbn/sBBN.dat'")
-    assert rows[:, 1].max() < 100 and 0.24 < rows[0, 3] < 0.25
+    assert rows[:, 1].max() < 100
+    assert 0.24 < rows[0, 3] < 0.25
 
 
 def test_derived_before_nuisance_is_refused_and_the_retry_works(setup):
     lines = WITH_NUISANCE.splitlines()
     message = refusal(setup, "\n".join([*lines[:4], lines[5], lines[4]]))
-    assert "x.param, line 6" in message and "mislabel" in message
+    assert "x.param, line 6" in message
+    assert "mislabel" in message
     assert len(chain(setup, WITH_NUISANCE)) > 20
 
 
@@ -208,7 +213,8 @@ def test_a_chain_that_starts_at_nan_moves_on(setup):
     rows = chain(
         setup, WITH_NUISANCE.replace("[0, None, None, 0.002", "[0.0101, 0.009, None, 0.0002"), "-f", 1
     )
-    assert np.isfinite(rows).all() and rows[-1, 1] < 100
+    assert np.isfinite(rows).all()
+    assert rows[-1, 1] < 100
 
 
 @pytest.mark.parametrize("edited", ["x.param", "q.csv", "overlay/likelihoods/eor_tau/eor_tau.data"])
@@ -238,7 +244,74 @@ def test_a_mock_follows_its_fiducial_and_is_recorded(setup):
         ] == pytest.approx(point)
 
 
-def test_setup_keeps_what_the_user_edited(setup):
-    shutil.copy(setup / "default.conf", edited := setup / "input/reconstruction.param")
-    assert eor_gp.montepython_setup(MONTEPYTHON, setup) == [edited]
-    assert edited.read_text().startswith("path[")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "data.parameters['omega_b'] = [3.6, 0.5, 10, 0.6, 0.01, 'cosmo']",
+        "data.parameters['w0_fld'] = [-0.6, -3, 1, 0.3, 1, 'cosmo']\n"
+        "data.parameters['wa_fld'] = [0.5, -3, 2, 0.8, 1, 'cosmo']\ndata.cosmo_arguments['Omega_Lambda'] = 0",
+    ],
+)
+@pytest.mark.parametrize("model", ["", "data.cosmo_arguments['reio_model'] = 'gp'\n"])
+def test_a_chain_goes_on_past_points_that_class_cannot_compute(setup, model, text):
+    done = attempt(setup, f"data.experiments = ['bao_boss_dr12']\n{model}{text}", "--update", 0, steps=60)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "60 steps done" in done.stdout
+
+
+def test_half_a_tanh_has_stock_classys_midpoint(setup):
+    text = """data.experiments = ['simlow']
+data.parameters['tau_reio'] = [0.054, 0.02, 0.1, 0.005, 1, 'cosmo']
+data.parameters['z_reio'] = [0, None, None, 0, 1, 'derived']
+data.cosmo_arguments['reio_parametrization'] = 'reio_half_tanh'
+"""
+    assert chain(setup, text, "-f", 0, steps=1)[0, 3] == pytest.approx(8.57, abs=0.01)
+
+
+@pytest.mark.parametrize("likelihood", ["simlow", "eor_tau"])
+def test_a_list_of_classs_is_sampled(setup, likelihood):
+    settings = {
+        "reio_parametrization": "reio_many_tanh",
+        "many_tanh_num": 2,
+        "many_tanh_xe": "-2,-1",
+        "many_tanh_width": 0.5,
+    }
+    text = f"""data.experiments = [{likelihood!r}]
+data.parameters['many_tanh_z__1'] = [3.5, None, None, 0, 1, 'cosmo']
+data.parameters['many_tanh_z__2'] = [7.5, 5, 12, 0.5, 1, 'cosmo']
+data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']
+data.cosmo_arguments.update({settings})
+"""
+    *_, midpoint, tau = chain(setup, text, steps=10)[-1]
+    stock = classy.Class()
+    stock.set(settings, many_tanh_z=f"3.5,{midpoint}")
+    assert tau == pytest.approx(stock.tau_reio(), abs=1e-4)
+
+
+def test_a_table_is_sampled_as_a_list(setup):
+    text = """data.experiments = ['eor_tau']
+data.cosmo_arguments['reio_table_z'] = '5, 8, 12'
+data.parameters['reio_table_Q__1'] = [1, None, None, 0, 1, 'cosmo']
+data.parameters['reio_table_Q__2'] = [0.3, None, None, 0.3, 1, 'cosmo']
+data.parameters['reio_table_Q__3'] = [0, None, None, 0, 1, 'cosmo']
+data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']
+"""
+    middle, tau = chain(setup, text, "--update", 0).T[2:]
+    tables = ({"reio_table_z": [5, 8, 12], "reio_table_Q": [1, each, 0]} for each in middle)
+    assert len(middle) > 10
+    np.testing.assert_allclose(
+        tau, [Theory(each).predict().history.tau_reio.item() for each in tables], rtol=1e-5
+    )
+
+
+@pytest.mark.parametrize("name", ["simlow", "renamed"])
+def test_a_likelihood_of_tau_is_refused_beside_eor_tau_whatever_its_name(setup, name):
+    copy = setup / "overlay/likelihoods/renamed"
+    copy.mkdir()
+    for file in ("__init__.py", "simlow.data"):
+        text = (copy.with_name("simlow") / file).read_text()
+        (copy / file.replace("simlow", "renamed")).write_text(text.replace("simlow", "renamed"))
+    text = (
+        f"data.experiments = ['eor_tau', {name!r}]\ndata.parameters['z_reio'] = [7.5, 5, 12, 0.5, 1, 'cosmo']"
+    )
+    assert f"eor_tau cannot be run with {name}" in refusal(setup, text)

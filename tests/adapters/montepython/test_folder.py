@@ -1,0 +1,42 @@
+"""MontePython's output folder says what ran, and takes no other run."""
+
+import json
+
+import pytest
+
+RUN = """data.experiments = ['eor_qhii']
+eor_qhii.dataset = 'q.csv'
+data.parameters['z_reio'] = [7.5, 5, 12, 0.5, 1, 'cosmo']
+"""
+
+
+@pytest.fixture
+def used(host, tmp_path):
+    (tmp_path / "q.csv").write_text("z,Q,err\n7,0.5,0.1\n")
+    (tmp_path / "eor_qhii.data").write_text("eor_qhii.dataset = 'qhii_paper'\n")
+    return host.start(RUN)
+
+
+def test_the_log_runs_from_its_own_folder(used):
+    first = used.loglike()
+    assert used.start(RUN).data.param.endswith("log.param")
+    assert used.loglike() == first
+
+
+@pytest.mark.parametrize("edited", ["x.param", "q.csv", "eor_qhii.data"])
+def test_an_old_folder_does_not_outrank_edited_input(used, tmp_path, edited):
+    file = tmp_path / edited
+    file.write_text(file.read_text().replace("0.5", "0.6").replace("paper", "modern"))
+    with pytest.raises(SystemExit, match="holds a different run"):
+        used.start(used.param.read_text())
+    assert (tmp_path / "out/log.param").exists()
+
+
+def test_a_mock_follows_its_fiducial_and_is_recorded(host, tmp_path):
+    host.start(
+        RUN.replace("eor_qhii.dataset = 'q.csv'", "eor_saras.fiducial = {'z_reio': 9.0}").replace(
+            "qhii", "saras"
+        )
+    )
+    assert host.loglike(z_reio=9.0) == pytest.approx(0, abs=1e-6)
+    assert json.loads((tmp_path / "out/eor_gp.json").read_text())["mocks"]["eor_saras"]["z_reio"] == 9.0

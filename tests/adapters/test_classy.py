@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from eor_gp import Class, CosmoComputationError, CosmoSevereError, Theory
+from eor_gp.theory.choice import OWN_NAMES
 
 NODES = {"log10_fesc_xi": 25.1, "C_HII": 5, "log10_rho_1": 26.5, "log10_rho_3": 25.6}
-LOW_L = {"output": "tCl,pCl", "l_max_scalars": 60}
+LOW_L = {"output": "pCl", "l_max_scalars": 40, "k_step_super": 0.008}
 COSMOLOGY = {"omega_b": 0.0224, "omega_cdm": 0.12, "h": 0.68, "A_s": 2.1e-9, "n_s": 0.965}
 
 
@@ -32,11 +33,13 @@ def test_the_history_is_recomputed_at_each_step_without_class(monkeypatch):
         assert derived == pytest.approx({name: expected.derived(name)[0] for name in derived}, rel=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step", [{"z_reio": 8.3}, {"tau_reio": 0.07}, {"z_reio": 6.5, "reionization_width": 1.5}]
 )
 def test_tanh_gives_the_spectra_of_stock_class(step):
-    ours, stock = (computed(COSMOLOGY | LOW_L | step, kind) for kind in (Class, classy.Class))
+    ours = computed(COSMOLOGY | LOW_L | step | {"reio_model": "tanh"})
+    stock = computed(COSMOLOGY | LOW_L | step, classy.Class)
     np.testing.assert_allclose(
         ours.raw_cl(30)["ee"], stock.raw_cl(30)["ee"], rtol=1e-3 if "z_reio" in step else 5e-3
     )
@@ -110,3 +113,100 @@ def test_an_impossible_point_is_rejected_and_the_next_is_computed(impossible):
 def test_wrong_input_stops_the_run(wrong, words):
     with pytest.raises(CosmoSevereError, match=words):
         computed(NODES | wrong)
+
+
+def test_Q_HII_is_the_fraction_of_the_volume_and_Q_mass_that_of_the_mass():
+    cosmo = computed({"reio_model": "gp"})
+    assert cosmo.Q_HII(7.0) == pytest.approx(0.552, abs=1e-3)
+    assert cosmo.Q_mass(7.0) == pytest.approx(0.639, abs=1e-3)
+    assert cosmo.Q_HII([[6.0, 7.0]]).shape == (1, 2)
+    cosmo.set(reio_weighting="equal")
+    assert cosmo.Q_HII(7.0) == cosmo.Q_mass(7.0)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"tau_reio": 0.07, "h": 0.6},
+        {"reio_parametrization": "reio_many_tanh", "many_tanh_num": 2, "many_tanh_z": "3.5,9", "many_tanh_xe": "-2,-1",
+         "many_tanh_width": 0.5},
+        {"z_reio": 9.0, "helium_fullreio_redshift": 8.0, "reionization_exponent": 1.0},
+    ],
+)  # fmt: skip
+def test_plain_class_has_a_history_too(given):
+    cosmo = computed(given)
+    assert cosmo.Q_mass(cosmo.z_reio) == pytest.approx(0.5, abs=1e-3)
+    found = cosmo.get_current_derived_parameters(["delta_z", "age"])
+    assert found["delta_z"] == pytest.approx(np.log(9) / 2, abs=0.01)  # of any tanh of width 0.5
+    assert found["age"] == computed(given, classy.Class).age
+
+
+def test_no_name_of_ours_is_one_that_stock_class_reads():
+    with pytest.raises(classy.CosmoSevereError) as refusal:
+        computed(dict.fromkeys(OWN_NAMES, 1) | {"output": "tCl,mPk"}, classy.Class)
+    assert set(refusal.value.message.split(": ")[1].strip().split(", ")) == OWN_NAMES
+
+
+def test_the_numbers_are_properties_that_can_also_be_called():
+    cosmo = computed(NODES | {"h": 0.7})
+    for name in ("h", "tau_reio", "z_reio", "T_cmb", "rs_drag", "Omega_m"):
+        assert 2 * getattr(cosmo, name) == 2 * getattr(cosmo, name)()
+    assert cosmo.h == 0.7
+    assert set(dir(cosmo)) >= {name for name in dir(classy.Class) if not name.startswith("_")}
+
+
+def test_the_bookkeeping_is_stock_classys():
+    def steps(cosmo):
+        cosmo.set_baseline("p18")
+        yield [cosmo.set(n_s=0.96), cosmo.set(n_s=0.96), dict(cosmo.pars), cosmo.state]
+        cosmo.empty()
+        cosmo.set_default()
+        yield dict(cosmo.pars)
+        del cosmo.pars["output"]
+        cosmo.compute("background")
+        yield cosmo.h, cosmo.age
+
+    assert list(steps(Class())) == list(steps(classy.Class()))
+    assert Class(default=True).pars == classy.Class(default=True).pars
+
+
+@pytest.mark.parametrize("model", [{}, {"reio_model": "tanh"}, NODES])
+@pytest.mark.parametrize(
+    "species", [{"N_ncdm": 1, "m_ncdm": 3.0, "T_ncdm": 0.4}, {"Omega_idm": 0.05, "m_idm": 1e11}]
+)
+def test_omega_m_counts_all_matter(model, species):
+    cosmo = computed({"Omega_m": 0.31} | species | model)
+    assert cosmo.get_derived_parameter("Omega_m") == pytest.approx(0.31, abs=1e-4)
+
+
+@pytest.mark.parametrize("model", [{}, {"reio_model": "tanh"}])
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"z_reio": 7.6, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-26},
+        {"tau_reio": 0.054, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-25},
+        {"tau_reio": 0.054, "helium_fullreio_redshift": 5.0, "reionization_exponent": 2.0},
+    ],
+)
+def test_a_tanh_with_more_electrons_is_stock_classys(model, given):
+    ours = computed(COSMOLOGY | given | model)
+    stock = computed(COSMOLOGY | given, classy.Class)
+    assert (ours.tau_reio, ours.z_reio) == pytest.approx((stock.tau_reio, stock.z_reio), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "given", [{"DM_decay_fraction": 1, "DM_decay_Gamma": 1e-25}, {"helium_fullreio_redshift": 5.5}]
+)
+def test_a_models_tau_has_the_electrons_that_class_adds(given):
+    cosmo = computed(NODES | given)
+    thermal = cosmo.get_thermodynamics()
+    assert cosmo.tau_reio > computed(NODES).tau_reio + 1e-3
+    assert cosmo.tau_reio == pytest.approx(-np.log(np.interp(cosmo.th.reio_z_tau, thermal["z"], thermal["exp(-kappa)"])))
+    assert cosmo.prediction.history.tau_reio == cosmo.tau_reio
+    assert cosmo.Q_mass(7.0) == pytest.approx(computed(NODES).Q_mass(7.0), abs=1e-3)
+
+
+@pytest.mark.parametrize("model", [{}, NODES])
+def test_a_negative_mass_is_not_taken(model):
+    with pytest.raises(classy_reio.CosmoError):
+        computed({"N_ncdm": 1, "m_ncdm": -0.1} | model)

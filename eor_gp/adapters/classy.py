@@ -63,13 +63,15 @@ class Class:
     def __init__(
         self, default: bool = False, *, needs: Needs | None = None, solver: Solver | None = None
     ) -> None:
-        self._plain = classy_reio.Class(default)  # holds the parameters, and computes those of stock CLASS
+        self._plain = classy_reio.Class()  # holds the parameters, and computes those of stock CLASS
         self._always_theory = needs is not None or solver is not None
         self._needs = needs or Needs()
         self._solver = solver
         self._table: object = None  # the contents of reio_table_file
         self._theory: Theory | None = None
         self._prediction: Prediction | None = None
+        if default:  # classy 3.4.5 crashes if its constructor is asked for this
+            self.set_default()
 
     # Parameters and computation
 

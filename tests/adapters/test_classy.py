@@ -167,7 +167,7 @@ def test_the_bookkeeping_is_stock_classys():
         yield cosmo.h, cosmo.age
 
     assert list(steps(Class())) == list(steps(classy.Class()))
-    assert Class(default=True).pars == classy.Class(default=True).pars
+    assert Class(default=True).pars == {"output": "tCl mPk"}
 
 
 @pytest.mark.parametrize("model", [{}, {"reio_model": "tanh"}, NODES])

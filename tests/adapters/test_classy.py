@@ -184,7 +184,7 @@ def test_omega_m_counts_all_matter(model, species):
     "given",
     [
         {"z_reio": 7.6, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-26},
-        {"tau_reio": 0.054, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-25},
+        {"tau_reio": 0.054, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-26},
         {"tau_reio": 0.054, "helium_fullreio_redshift": 5.0, "reionization_exponent": 2.0},
     ],
 )
@@ -194,6 +194,12 @@ def test_a_tanh_with_more_electrons_is_stock_classys(model, given):
     assert (ours.tau_reio, ours.z_reio) == pytest.approx((stock.tau_reio, stock.z_reio), rel=1e-12)
 
 
+@pytest.mark.parametrize("model", [{}, {"reio_model": "tanh"}])
+def test_a_tau_below_what_injected_energy_alone_gives_is_rejected(model):
+    with pytest.raises(CosmoComputationError, match="cannot reach the low value"):
+        computed({"tau_reio": 0.054, "DM_decay_fraction": 1, "DM_decay_Gamma": 1e-25} | model)
+
+
 @pytest.mark.parametrize(
     "given", [{"DM_decay_fraction": 1, "DM_decay_Gamma": 1e-25}, {"helium_fullreio_redshift": 5.5}]
 )
@@ -201,7 +207,9 @@ def test_a_models_tau_has_the_electrons_that_class_adds(given):
     cosmo = computed(NODES | given)
     thermal = cosmo.get_thermodynamics()
     assert cosmo.tau_reio > computed(NODES).tau_reio + 1e-3
-    assert cosmo.tau_reio == pytest.approx(-np.log(np.interp(cosmo.th.reio_z_tau, thermal["z"], thermal["exp(-kappa)"])))
+    assert cosmo.tau_reio == pytest.approx(
+        -np.log(np.interp(cosmo.th.reio_z_tau, thermal["z"], thermal["exp(-kappa)"]))
+    )
     assert cosmo.prediction.history.tau_reio == cosmo.tau_reio
     assert cosmo.Q_mass(7.0) == pytest.approx(computed(NODES).Q_mass(7.0), abs=1e-3)
 

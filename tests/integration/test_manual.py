@@ -56,7 +56,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_the_python_examples(tmp_path):
-    follow(blocks("docs/samplers.md", "python")[-1:], tmp_path)
+    follow(blocks("docs/samplers.md", "python")[-2:], tmp_path)
     (tmp_path / "x.param").write_text(blocks("docs/samplers.md", "python")[0][1])
     assert eor_gp.Posterior(eor_gp.read_param(tmp_path / "x.param")).names == ("log10_fesc_xi",)
 

@@ -31,7 +31,8 @@ _MAX_STARTS_OUTSIDE = 0.5
 def needs_surrogate(posterior: Posterior) -> bool:
     """Whether exact CLASS would have to run for every point."""
     theory = posterior.theory
-    return theory.uses_class and bool(theory.request.beyond_background or theory.varied_cosmology)
+    each_point = theory.request.beyond_background or theory.varied_cosmology or theory.history_from_class
+    return theory.uses_class and bool(each_point)
 
 
 def surrogate_of(posterior: Posterior) -> Surrogate | None:

@@ -14,6 +14,7 @@ from .identity import differences
 from .storage import PARTIAL, read_json, write_json
 
 JOB_FILE = "job.json"
+DATA_FOLDER = "fitted_data"  # a run's copy of its input, which is written before any work is done
 
 
 def read_job(folder: Path) -> dict[str, Any]:
@@ -37,8 +38,7 @@ def output_folder(folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
     Raises:
         InputError: If the folder is in use, or holds another job or other files.
     """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. The output must be a folder.")
+    refuse_other_files(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
@@ -48,7 +48,8 @@ def output_folder(folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
         _require_free_or_own(folder, job)
         for unfinished in folder.glob(f"{PARTIAL}*"):  # left by a process that was killed
             unfinished.unlink()
-        write_json(folder / JOB_FILE, JOB, {"job": job})
+        if not holds_work(folder):  # otherwise the record stays, and tells which release began the work
+            write_json(folder / JOB_FILE, JOB, {"job": job})
         parts = folder / "checkpoint.parts"
         yield parts
         shutil.rmtree(parts, ignore_errors=True)
@@ -59,17 +60,20 @@ def holds_work(folder: Path) -> bool:
     return (folder / JOB_FILE).is_file() and _visible(folder) != {JOB_FILE}
 
 
+def refuse_other_files(folder: Path) -> None:
+    """Raise InputError if `folder` is a file, or holds files and belongs to no job."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. The output must be a folder.")
+    if folder.exists() and _visible(folder) and not (folder / JOB_FILE).exists():
+        raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+
+
 def _visible(folder: Path) -> set[str]:
-    return {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
+    return {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {DATA_FOLDER}
 
 
 def _require_free_or_own(folder: Path, job: Mapping[str, Any]) -> None:
-    visible = _visible(folder)
-    if visible <= {JOB_FILE}:
-        return
-    if JOB_FILE not in visible:
-        raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
-    changed = differences(read_job(folder), job)
+    changed = differences(read_job(folder), job) if holds_work(folder) else []
     if changed:
         raise InputError(
             f"{folder} holds a different run (it differs in: {', '.join(changed)}). "

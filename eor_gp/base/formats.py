@@ -21,7 +21,9 @@ class FileKind:
     format: int
 
 
-JOB = FileKind("job record", 1)  # job.json, which says whose folder it is
+# job.json, which says whose folder it is. From format 2 on, a run's folder also holds the data that it fits.
+JOB = FileKind("job record", 2)
+FITTED_DATA = FileKind("list of fitted data", 1)
 PART = FileKind("part of a job", 1)  # one result of `Parallel.resumable_map`
 CACHE_ENTRY = FileKind("cache entry", 1)
 TABLE = FileKind("table of data", 1)  # the CSV of `datasets.canonical`

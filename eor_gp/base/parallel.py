@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -73,6 +73,17 @@ class Parallel:
                     on_result(index, result)
                 report(len(results), f"{len(results)} of {len(jobs)}")
         return [results[index] for index in range(len(jobs))]
+
+    def start(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        """Begin `function(*arguments)` on a worker, while this process goes on with other work.
+
+        Returns:
+            A function, to be called once, that waits for the result or raises the call's error. Without
+            workers, the call is only made then.
+        """
+        if self.executor is None:
+            return partial(quietly, function, *arguments)
+        return self.executor.submit(quietly, function, *arguments).result
 
     def resumable_map(
         self,

@@ -39,23 +39,33 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_columns(path: Path, columns: Mapping[str, ArrayLike], digits: int = 8) -> None:
+def write_columns(
+    path: Path, columns: Mapping[str, ArrayLike], digits: int = 8, *, comment: str = ""
+) -> None:
     """Write a table of numbers under one line of titles, such as `# z x_e`.
 
     Args:
         path: The file.
         columns: The values under each title, all of shape (rows,).
         digits: Significant digits of each number.
+        comment: A line to put above the titles.
     """
     table = np.column_stack(list(columns.values()))
     with atomic(path) as scratch:
-        np.savetxt(scratch, table, fmt=f"%.{digits}g", header=" ".join(columns))
+        np.savetxt(scratch, table, fmt=f"%.{digits}g", header=_header(comment, " ".join(columns)))
 
 
-def write_named_rows(path: Path, names: tuple[str, ...], rows: ArrayLike) -> None:
-    """Write a matrix or one row under its columns' `names`, as in MontePython's .covmat and .bestfit files."""
+def write_named_rows(path: Path, names: tuple[str, ...], rows: ArrayLike, *, comment: str = "") -> None:
+    """Write a matrix or one row under its columns' `names`, as in MontePython's .covmat and .bestfit files.
+
+    A `comment` goes above the names, where MontePython passes over it.
+    """
     with atomic(path) as scratch:
-        np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=", ".join(names))
+        np.savetxt(scratch, np.atleast_2d(rows), fmt="% .9e", header=_header(comment, ", ".join(names)))
+
+
+def _header(comment: str, titles: str) -> str:
+    return f"{comment}\n{titles}" if comment else titles
 
 
 def to_json(content: Any, indent: int | None = 1) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.datasets.emissivity import load_emissivity
+from eor_gp.datasets.sources import Source
 from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
 from eor_gp.inference.run import Run
@@ -46,7 +47,7 @@ class BudgetQuestion:
 
     choices: Choices
     fesc_xi: float | None = None
-    emissivity: str | None = None
+    emissivity: Source | None = None
 
     def __post_init__(self) -> None:
         model = default_model(self.choices.model)
@@ -60,7 +61,7 @@ class BudgetQuestion:
             raise InputError(
                 f"The {model.name} model finds its own clumping. To fix that, give --model evolving."
             )
-        if self.emissivity:
+        if self.emissivity is not None:
             load_emissivity(self.emissivity)
         if self.fesc_xi is None:
             return
@@ -85,7 +86,7 @@ class BudgetQuestion:
         if self.fesc_xi is not None and CLUMPING in run.parameters:
             lower, upper = CLUMPING_PRIOR
             run = run.with_parameter(CLUMPING, lower=lower, upper=upper)
-        if self.emissivity:
+        if self.emissivity is not None:
             run = run.with_options(Emissivity.name, dataset=self.emissivity).anchored(Path.cwd())
         return run
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
@@ -11,13 +12,19 @@ from eor_gp.base.errors import InputError
 
 from .app import app
 
+# The libraries build millions of objects that last. Searching those for garbage, again and again and once
+# more at exit, would take a fifth of a short command's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main() -> None:
-    # The libraries build millions of objects that last. Searching those for garbage, again and again and
-    # once more at exit, would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
+    """Run `eor-gp`. What the user can mend ends in one line on standard error and exit status 1."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    for module in iter_modules(__path__):
+    os.environ.pop(
+        "MPLBACKEND", None
+    )  # no window opens, and matplotlib refuses to load with one that it lacks
+    for module in iter_modules(__path__):  # each adds its commands to `app`
         import_module(f"{__name__}.{module.name}")
     try:
         app(prog_name="eor-gp")
@@ -28,4 +35,5 @@ def main() -> None:
             "error: out of memory, or a worker was killed. The same command resumes; try fewer --workers."
         )
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        reason = f"{error.filename}: {error.strerror}" if error.filename else error
+        sys.exit(f"error: {reason}")

@@ -98,7 +98,10 @@ def _report(summary: Mapping[str, Any], output: Path) -> None:
     if "class_tau_reio" in summary:
         print(f"CLASS gives the median history tau = {summary['class_tau_reio']:.4f}.")
     print(f"Results and figures are in {output}")
-    if not summary["converged"]:
-        remedy = "--exact" if too_coarse(summary) else "a larger --max-steps"
-        print(f"To go on, run the same command with {remedy}.")
-        raise typer.Exit(NOT_CONVERGED)
+    if summary["converged"]:
+        return
+    if too_coarse(summary):
+        print("To go on, run the same command with --exact.")
+    elif not summary["diagnosis"]:  # whose messages say what to try
+        print("To go on, run the same command with a larger --max-steps.")
+    raise typer.Exit(NOT_CONVERGED)

@@ -1,7 +1,6 @@
 """The check that a command's arguments pass, whether they come from Python or from the command line."""
 
 import inspect
-import os
 import reprlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -66,8 +65,8 @@ def _converted(name: str, value: Any, annotation: Any) -> Any:
     """`value` as the first of an annotation's alternatives that it can stand for."""
     alternatives = _alternatives(annotation)
     if Path in alternatives and isinstance(value, str):
-        # Text may also be the name of a shipped set, which a Path would respell.
-        return os.path.expanduser(value) if str in alternatives else file_path(name, value)  # noqa: PTH111
+        may_be_a_name = str in alternatives and not value.startswith("~")  # such as that of a shipped set
+        return value if may_be_a_name else file_path(name, value)
     for kind in alternatives:
         try:
             return _as_kind(name, value, kind)

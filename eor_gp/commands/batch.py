@@ -9,6 +9,7 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.qhii import load_qhii
+from eor_gp.datasets.sources import MEMORY_NAME, Source, is_in_memory
 from eor_gp.datasets.tau import load_tau
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.reading import read_fit
@@ -29,9 +30,11 @@ def several(option: Any) -> list[Any]:
     return list(dict.fromkeys(option if is_many else [option]))
 
 
-def optional(source: object) -> str | None:
-    """The name or path of a data set, or None if it is left out."""
-    return None if is_none(source) else str(source)
+def optional(source: Source | None) -> str | None:
+    """What a record calls a data set: its name or its path, or None if it is left out."""
+    if is_none(source):
+        return None
+    return MEMORY_NAME if is_in_memory(source) else str(source)
 
 
 def require_ionization_data(choices: Choices) -> None:
@@ -40,14 +43,13 @@ def require_ionization_data(choices: Choices) -> None:
     Raises:
         InputError: If they are wrong, or there are none.
     """
-    qhii = optional(choices.qhii)
-    tau = optional(choices.tau)
-    if not (qhii or tau):
+    given = choices.data_sets
+    if not given.keys() - {"eor_uv"}:
         raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
-    if qhii:
-        load_qhii(qhii)
-    if tau:
-        load_tau(tau)
+    if "eor_qhii" in given:
+        load_qhii(given["eor_qhii"])
+    if "eor_tau" in given:
+        load_tau(given["eor_tau"])
 
 
 def read_to_evaluate(folder: Path, parallel: Parallel) -> Fit:

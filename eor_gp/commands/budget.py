@@ -10,6 +10,7 @@ from eor_gp.base.parallel import Workers, open_parallel
 from eor_gp.base.storage import write_json
 from eor_gp.checks.photon_budget import BudgetQuestion, PhotonBudget, Truncation, truncation
 from eor_gp.checks.variants import MAX_RUNS
+from eor_gp.datasets.sources import Source, is_in_memory
 from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.figures.comparison import draw_photon_budget
 from eor_gp.inference.reconstruction import (
@@ -85,7 +86,9 @@ def budget(
         uv=uv, qhii=qhii, igm=igm, tau=tau, model=name, kernel=kernel, clumping=clumping, weighting=weighting
     )
     require_ionization_data(choices)
-    question = BudgetQuestion(choices, fesc_xi, optional(emissivity))
+    question = BudgetQuestion(
+        choices, fesc_xi, emissivity if is_in_memory(emissivity) else optional(emissivity)
+    )
     magnitudes = sorted({float(each) for each in several(m_trunc)})
     if not 0 < len(magnitudes) <= MAX_RUNS:
         raise InputError(f"Give from 1 to {MAX_RUNS} truncations, not {len(magnitudes)}.")
@@ -97,9 +100,9 @@ def budget(
         jobs = [(question, magnitude, folder / f"m_trunc{magnitude}", sampling) for magnitude in magnitudes]
         rows = parallel.map(_fitted_truncation, jobs, label=f"Fitting {len(jobs)} truncations")
         result = PhotonBudget(question, rows)
-        draw_photon_budget(result, folder / "budget")
         record = photon_budget_record(result)
         write_json(folder / "budget.json", formats.PHOTON_BUDGET, record)
+        draw_photon_budget(result, folder / "budget")
     return record
 
 

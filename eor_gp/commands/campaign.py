@@ -18,9 +18,12 @@ from eor_gp.sims.training.campaign import run_campaign
 from eor_gp.sims.training.design import TASKS_PER_CYCLE, Design
 from eor_gp.sims.training.tables import simulate_mock, simulate_volume_weighting
 
+from .arguments import checked_arguments
+
 MAX_TASKS = 100_000
 
 
+@checked_arguments
 def campaign(
     output: str | Path,
     *,
@@ -85,6 +88,7 @@ def campaign(
     return folder
 
 
+@checked_arguments
 def tabulate(
     output: str | Path,
     *,

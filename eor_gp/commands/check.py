@@ -77,11 +77,12 @@ def run_checks(folder: Path, checks: Sequence[Check], settings: CheckSettings) -
         if isinstance(outcome, InputError):
             records[done.name] = {"skipped": True, "remarks": [str(outcome)]}
         else:
-            draw_check(outcome, output / done.name)
             records[done.name] = check_record(outcome)
             records[done.name]["key"] = keys[done.name]
         content = {"chain": _chain_name(chain, stamped(formats.CHECKS, {})), "checks": records}
         write_json(output / _RECORD_FILE, formats.CHECKS, content)
+        if not isinstance(outcome, InputError):
+            draw_check(outcome, output / done.name)
 
     with output_folder(output, {"command": "check"}):
         records = _stored_records(output, chain)

@@ -21,6 +21,8 @@ from eor_gp.datasets.tau import load_tau, tau_keys
 from eor_gp.datasets.uv.bins import BinnedLuminosityFunction, load_uv_bins
 from eor_gp.datasets.uv.densities import load_uv, uv_names
 
+from .arguments import checked_arguments
+
 _MEASURED: dict[str, Callable[[Source], Measurements]] = {
     "uv": load_uv,
     "uvlf": load_uv_bins,
@@ -117,6 +119,7 @@ def data_sets() -> list[DataSet]:
     ]
 
 
+@checked_arguments
 def read_data(source: Source, kind: str, *, quantity: str | None = None) -> UnderstoodTable:
     """Show a table as it is understood: in the units, and with the errors, that a fit uses.
 

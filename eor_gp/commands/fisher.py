@@ -79,6 +79,6 @@ def fisher(
         varied = slice(len(posterior.names))
         with output_folder(folder, run.identity() | {"command": "fisher"}):
             write_named_rows(folder / "fisher.covmat", posterior.names, forecast.covariance[varied, varied])
-            draw_ska_power(posterior, folder / "ska_power")
             write_json(folder / "fisher.json", formats.FISHER, result)
+            draw_ska_power(posterior, folder / "ska_power")
     return result

@@ -7,20 +7,17 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from eor_gp.base import formats
-from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.folders import output_folder
 from eor_gp.base.identity import by_content
-from eor_gp.base.parts import Needs
-from eor_gp.base.progress import progress
-from eor_gp.base.storage import write_columns, write_json
+from eor_gp.base.storage import write_json
 from eor_gp.datasets.sources import MEMORY_NAME, Source, is_in_memory
 from eor_gp.reionization.models.table import Tabulated
 from eor_gp.reionization.tabulated import additions
 from eor_gp.theory.pipeline import Theory
-from eor_gp.theory.prediction import Prediction
 
-L_MAX = 2500
+from .arguments import checked_arguments
+from .spectra import L_MAX, HistorySpectra
 
 
 class HistoryResult(TypedDict):
@@ -47,6 +44,7 @@ class HistoryResult(TypedDict):
     class_tau_reio: NotRequired[float]
 
 
+@checked_arguments
 def history(
     file: Source,
     quantity: str | None = None,
@@ -94,49 +92,15 @@ def history(
     if output is None:
         return result
 
-    folder = Path(output).expanduser()
+    folder = Path(output)
     job = {**prediction.theory.fixed, "l_max": l_max}
     if is_in_memory(file):
         job["reio_table_file"] = model.table.as_columns()
     name = MEMORY_NAME if is_in_memory(file) else Path(str(file)).name
     with output_folder(folder, by_content(job)):
-        result["class_tau_reio"] = write_spectra(table, cosmology, folder, name, l_max)
+        spectra = HistorySpectra.of(table, cosmology, l_max)
+        spectra.write(folder)
+        result["class_tau_reio"] = spectra.tau_reio
         write_json(folder / "summary.json", formats.HISTORY_SUMMARY, result)
+        spectra.draw(folder, name)
     return result
-
-
-def write_spectra(
-    table: Mapping[str, Any], cosmology: Mapping[str, Any], folder: Path, name: str, l_max: int
-) -> float:
-    """Run a table through CLASS, and write cl.txt and figures that compare it with a tanh of the same tau.
-
-    Args:
-        table: The settings that give the history, such as `reio_table_file`.
-        cosmology: Any of CLASS's parameters.
-        folder: Where to write.
-        name: What the figures call the history.
-        l_max: The highest multipole.
-
-    Returns:
-        CLASS's optical depth.
-    """
-    from eor_gp.figures.spectra import draw_electrons, draw_polarization  # matplotlib is slow to import
-
-    needs = Needs(l_max=l_max)
-    ours = Theory({**cosmology, **table}, needs=needs).predict()
-    with progress("Running CLASS"):
-        cl = _lensed(ours)
-        write_columns(folder / "cl.txt", {"l": np.arange(2, l_max + 1), **{key: cl[key][2:] for key in cl}})
-        tau = float(ours.classy().tau_reio())
-        step = Theory({**cosmology, "tau_reio": ours.history.tau_reio[0]}, needs=needs).predict()
-        if step.possible().all():  # no tanh gives the most extreme optical depths
-            twin = f"tanh with the same optical depth, {tau:.4f}"
-            draw_polarization({name: cl["ee"], twin: _lensed(step)["ee"]}, folder / "cl_ee")
-            draw_electrons({name: ours.history, twin: step.history}, folder / "xe")
-    return tau
-
-
-def _lensed(prediction: Prediction) -> Mapping[str, Array]:
-    if not prediction.possible().all():
-        raise InputError(f"CLASS cannot compute this history: {prediction.class_failure()}")
-    return {name: cl[0] for name, cl in prediction.spectra.cl.items()}

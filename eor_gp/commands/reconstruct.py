@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from eor_gp.base import formats
 from eor_gp.base.parallel import Parallel, Workers, open_parallel
-from eor_gp.base.storage import write_json
 from eor_gp.datasets.sources import Source
-from eor_gp.figures.fit import draw_fit
+from eor_gp.figures.fit import drawing_fit
 from eor_gp.inference.fit import Fit
-from eor_gp.inference.folder.writing import write_montepython_inputs, write_run
+from eor_gp.inference.folder.marks import warning
+from eor_gp.inference.folder.montepython_inputs import write_montepython_inputs
+from eor_gp.inference.folder.writing import write_run
 from eor_gp.inference.reconstruction import (
     DEFAULT_MODEL,
     DEFAULT_QHII,
@@ -18,11 +18,10 @@ from eor_gp.inference.reconstruction import (
     reconstruction_run,
 )
 from eor_gp.inference.sampling.settings import ESS, MAX_STEPS, Sampling
-from eor_gp.reports.as_json import judged_summary
 
 from .arguments import checked_arguments
-from .history import L_MAX, write_spectra
-from .run import fitted
+from .run import fitted, write_summary
+from .spectra import HistorySpectra
 
 
 @checked_arguments
@@ -46,7 +45,8 @@ def reconstruct(
 ) -> dict[str, Any]:
     """Fit a model of reionization to measurements, and run its median history through CLASS.
 
-    A data set is a shipped set's name or a table. None, or "none", leaves it out. Calling again resumes.
+    A data set is a shipped set's name, a file, or a table in memory: an astropy Table, a DataFrame or a dict of
+    arrays. None, or "none", leaves it out. Calling again resumes.
 
     Args:
         output: The folder for the results. It must be new or empty, or hold this same run.
@@ -93,11 +93,11 @@ def reconstruct(
 
 def _write_results(result: Fit, folder: Path, parallel: Parallel) -> dict[str, Any]:
     """Write the chain, the inputs for MontePython, the spectra, the summary and the figures."""
-    summary = judged_summary(result)
-    write_run(result, folder)
-    write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
-    table = {"reio_table_file": str(folder / "xe.txt")}
-    summary["class_tau_reio"] = write_spectra(table, {}, folder, "median history", L_MAX)
-    write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
-    draw_fit(result, folder)
+    with drawing_fit(result, folder, parallel):
+        write_run(result, folder)
+        write_montepython_inputs(result, folder / "reconstruction", "Written by eor-gp reconstruct.")
+        spectra = HistorySpectra.of({"reio_table_file": str(folder / "xe.txt")}, {}, warning=warning(result))
+        spectra.write(folder)
+        summary = write_summary(result, folder, class_tau_reio=spectra.tau_reio)
+        spectra.draw(folder, "median history")
     return summary

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ from eor_gp.base import formats
 from eor_gp.base.folders import output_folder
 from eor_gp.base.parallel import SERIAL, Parallel, Workers, open_parallel
 from eor_gp.base.storage import write_json
-from eor_gp.figures.fit import draw_fit
+from eor_gp.figures.fit import drawing_fit
 from eor_gp.inference.fit import Fit
+from eor_gp.inference.folder.fitted_data import as_begun, remarks_on_old_data, store_data, tables_as_files
 from eor_gp.inference.folder.writing import write_run
 from eor_gp.inference.param_file.reader import Param, as_run
 from eor_gp.inference.posterior import Posterior
@@ -29,6 +31,8 @@ def fitted(
 ) -> Iterator[Fit]:
     """Sample a run in `folder`, or resume it there, and hold the folder while its results are written.
 
+    The folder gets a copy of the data. A run that resumes fits that, even if a shipped set has changed.
+
     Args:
         description: The run.
         folder: Its output folder.
@@ -39,16 +43,24 @@ def fitted(
     Raises:
         InputError: If the set-up is wrong, or the folder holds something else.
     """
-    posterior = Posterior(description)
+    description = replace(description, likelihoods=tables_as_files(description.likelihoods, folder))
+    posterior = Posterior(as_begun(description, folder))
     refuse_idle_parameters(posterior)
     with output_folder(folder, description.identity() | {"seed": sampling.seed}):
+        store_data(posterior, folder)
         yield fit_posterior(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
 
 
 def write_judged(result: Fit, folder: Path) -> dict[str, Any]:
     """Write a fit's run and chain, and last its summary with the verdict on it, which is returned."""
     write_run(result, folder)
-    summary = judged_summary(result)
+    return write_summary(result, folder)
+
+
+def write_summary(result: Fit, folder: Path, **entries: Any) -> dict[str, Any]:
+    """Write summary.json, which marks the folder as finished, with further `entries`. Returns its content."""
+    summary = judged_summary(result) | entries
+    summary["remarks"] += remarks_on_old_data(result.posterior.run, folder)
     write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
     return summary
 
@@ -81,8 +93,9 @@ def run(
         What summary.json holds:
 
         - `converged`, `ess`: whether the numbers can be used, and the fewest effective samples of a parameter.
-        - `parameters`: for each varied or derived one, its `mean`, `sd`, `median`, and the ends of its
-          intervals, `lo68`, `hi68`, `lo95` and `hi95`.
+        - `diagnosis`: each test of convergence that failed, with its `parameter`, `cause` and `message`.
+        - `parameters`: for each varied or derived one, its `mean`, `sd`, `median`, the ends of its intervals,
+          `lo68`, `hi68`, `lo95` and `hi95`, and the one-sided limits `lower95` and `upper95`.
         - `main_parameters`: the names of those that are printed and plotted.
         - `best_fit`: each one's value at the highest posterior density.
         - `chi2`, `chi2_mean`: each likelihood's chi-square there, and its posterior mean.
@@ -103,7 +116,6 @@ def run(
     with (
         open_parallel(workers, mpi=mpi) as parallel,
         fitted(as_run(param), folder, sampling, parallel, exact=exact) as result,
+        drawing_fit(result, folder, parallel),
     ):
-        summary = write_judged(result, folder)
-        draw_fit(result, folder)
-    return summary
+        return write_judged(result, folder)

@@ -124,10 +124,10 @@ def simulate(
     settings = {"command": "simulate", **simulation.record()}
     with output_folder(folder, settings) as checkpoints:
         results = simulation.run(checkpoints=checkpoints, cubes=cubes)
-        _draw(simulation, results, folder, checkpoints)
         models = [_summary_of(result) for result in results]
         summary: SimulationSummary = {**models[0], "models": models, "settings": settings}
         write_json(folder / "summary.json", formats.SIMULATION_SUMMARY, summary)
+        _draw(simulation, results, folder, checkpoints)
     return summary
 
 

@@ -18,9 +18,12 @@ from eor_gp.sims.training.campaign import read_design, read_part
 from eor_gp.sims.training.networks import fit_networks
 from eor_gp.sims.training.scores import Scores, fit_error_model, predict_held_out, score
 
+from .arguments import checked_arguments
+
 MIN_HELD_OUT = 10
 
 
+@checked_arguments
 def train(campaign: str | Path, output: str | Path, *, effort: float = 1.0, seed: int = 1) -> Scores:
     """Fit an emulator to the finished cosmologies of a campaign. Calling again resumes.
 
@@ -69,6 +72,6 @@ def train(campaign: str | Path, output: str | Path, *, effort: float = 1.0, seed
 
         write_arrays(folder / WEIGHTS_FILE, formats.EMULATOR_WEIGHTS, weights, job)
         write_arrays(folder / HELD_OUT_FILE, formats.HELD_OUT, compared.arrays(), job)
-        draw_validation(folder, compared)
         write_json(folder / "scores.json", formats.EMULATOR_SCORES, {**job, **scores})
+        draw_validation(folder, compared)
     return scores

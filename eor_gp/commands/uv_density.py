@@ -14,6 +14,8 @@ from eor_gp.datasets.sources import Source, is_in_memory
 from eor_gp.datasets.tables.stored import Record
 from eor_gp.datasets.uv.densities import load_uv
 
+from .arguments import checked_arguments
+
 _UNITS = "log10 of the UV luminosity density in erg/s/Hz/Mpc^3, with 1 sigma errors in dex."
 
 
@@ -43,6 +45,7 @@ class Densities(TypedDict):
     notes: tuple[str, ...]
 
 
+@checked_arguments
 def uv_density(
     source: Source, m_trunc: float | None = None, *, form: str = "schechter", output: str | Path | None = None
 ) -> Densities:
@@ -75,11 +78,11 @@ def uv_density(
     )
     if output is None:
         return result
-    path = Path(output).expanduser()
+    path = Path(output)
     if path.is_dir():
         raise InputError(f"{output} is a folder. The output must be a file.")
     is_file = not is_in_memory(source) and not is_shipped(source)
-    if is_file and path.exists() and path.samefile(Path(str(source)).expanduser()):
+    if is_file and path.exists() and path.samefile(str(source)):
         raise InputError(f"{output} is the table being read. Choose another file for the output.")
     write_text(path, to_json(result) + "\n" if path.suffix.lower() == ".json" else density_table(result))
     return result

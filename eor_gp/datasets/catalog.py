@@ -2,6 +2,7 @@
 
 Text that spells a shipped name is that set, whatever files there are. Anything else is a path, so
 `./uv_modern` reaches a file of that name. The sets are defined in `data/measurements/catalog.json`.
+A name that ends in `@0.1.0` is the set as that release had it, from the sub-folder of that name.
 """
 
 import json
@@ -22,6 +23,7 @@ from .tables.reading import parse_table
 from .tables.table import TitledTable
 
 NONE = "none"  # in place of a data set's name, to fit no data of that kind
+EDITIONS = ("0.1.0",)  # the releases whose sets are kept
 _FOLDER = Path(data.__file__).with_name("measurements")
 
 
@@ -43,6 +45,8 @@ class ShippedSets(NamedTuple):
     """The shipped data of one kind.
 
     Attributes:
+        kind: Their key in the catalogue.
+        edition: The release that has them so, or "" for today's.
         what: What messages call one of its sets.
         tables: The sets that are each one table.
         combinations: The sets that join parts of tables.
@@ -51,6 +55,8 @@ class ShippedSets(NamedTuple):
         keys: The names of those rows.
     """
 
+    kind: str
+    edition: str
     what: str
     tables: tuple[str, ...]
     combinations: Mapping[str, tuple[Part, ...]]
@@ -74,7 +80,7 @@ class ShippedSets(NamedTuple):
         """
         if not isinstance(source, str):
             return None
-        name = parse_name(source, self.names)
+        name = _parse(source, self.kind)
         if name or (source and os.path.exists(os.path.expanduser(source))):  # noqa: PTH110, PTH111 (never raise)
             return name
         if re.search(r"[/\\]|\.[A-Za-z]\w*$", source):
@@ -85,19 +91,31 @@ class ShippedSets(NamedTuple):
         raise InputError(f"Unknown {self.what} or file {stem!r}. {suggest(stem, self.names)}")
 
 
-@cache
-def _definitions() -> dict[str, dict]:
-    return json.loads((_FOLDER / "catalog.json").read_bytes())
+def _parse(text: str, kind: str) -> SetName | None:
+    """Parse the name of a set of this kind, as it is today or in one of the `EDITIONS`."""
+    plain, at, edition = text.partition("@")
+    if at and not (edition in EDITIONS and kind in _definitions(edition)):
+        return None
+    name = parse_name(plain, shipped_sets(kind, edition).names)
+    return name._replace(edition=edition) if name else None
 
 
 @cache
-def shipped_sets(kind: str) -> ShippedSets:
-    """The shipped sets of a kind of data: "uv", "qhii", "tau", "emissivity", "igm" or "lya"."""
-    definition = _definitions()[kind]
+def _definitions(edition: str = "") -> dict[str, dict]:
+    return json.loads((_FOLDER / edition / "catalog.json").read_bytes())
+
+
+@cache
+def shipped_sets(kind: str, edition: str = "") -> ShippedSets:
+    """The shipped sets of a kind: "uv", "qhii", "tau", "emissivity", "igm" or "lya". By default today's."""
+    definition = _definitions(edition)[kind]
     keyed = definition.get("keyed", "")
-    rows = [line for line in _text(keyed).splitlines() if not line.startswith("#")][1:] if keyed else []
+    lines = _file(keyed, edition).read_text(encoding="utf-8").splitlines() if keyed else []
+    rows = [line for line in lines if not line.startswith("#")][1:]
     combinations = definition.get("combinations", {})
     return ShippedSets(
+        kind=kind,
+        edition=edition,
         what=definition["what"],
         tables=tuple(definition.get("tables", ())),
         combinations={name: tuple(Part(**part) for part in parts) for name, parts in combinations.items()},
@@ -107,21 +125,20 @@ def shipped_sets(kind: str) -> ShippedSets:
     )
 
 
-def _text(stem: str) -> str:
-    return (_FOLDER / f"{stem}.csv").read_text(encoding="utf-8")
+def _file(stem: str, edition: str) -> Path:
+    return _FOLDER / edition / f"{stem}.csv"
 
 
 @cache
-def shipped_table(stem: str, vocabulary: Vocabulary) -> TitledTable:
+def shipped_table(stem: str, vocabulary: Vocabulary, edition: str = "") -> TitledTable:
     """The shipped table `stem`.csv, with its titles read in `vocabulary`."""
-    return parse_table(_text(stem), str(_FOLDER / f"{stem}.csv"), vocabulary)
+    file = _file(stem, edition)
+    return parse_table(file.read_text(encoding="utf-8"), str(file), vocabulary)
 
 
 def is_shipped(source: object) -> bool:
     """Whether `source` is the name of shipped data of any kind, and so no path."""
-    return isinstance(source, str) and any(
-        parse_name(source, shipped_sets(kind).names) for kind in _definitions()
-    )
+    return isinstance(source, str) and any(_parse(source, kind) for kind in _definitions())
 
 
 def is_none(source: object) -> bool:

@@ -34,11 +34,13 @@ class SetName(NamedTuple):
         stem: The shipped set or table, as the catalogue spells it.
         paper: The one paper to take from it, as it was typed, or "".
         edits: The papers to swap in and to leave out, in order.
+        edition: The release whose set it is, or "" for today's.
     """
 
     stem: str
     paper: str = ""
     edits: tuple[Edit, ...] = ()
+    edition: str = ""
 
 
 def _squeezed(name: str) -> str:

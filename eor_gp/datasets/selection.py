@@ -10,7 +10,7 @@ import numpy as np
 from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 
-from .catalog import ShippedSets, shipped_table
+from .catalog import ShippedSets, shipped_sets, shipped_table
 from .measurements import Labels, Series
 from .names import Edit, SetName, cite_key, match_name
 from .sources import Source, short_name
@@ -64,12 +64,14 @@ class Selection:
         table: The rows that are switched on.
         shipped: Whether they come with the package.
         notes: What the user should know of how they were chosen.
+        edition: The release that they come with, or "" for today's and for a user's.
     """
 
     name: str
     table: TitledTable
     shipped: bool
     notes: tuple[str, ...] = ()
+    edition: str = ""
 
     def references(self) -> list[str]:
         """Each row's reference, or the selection's name."""
@@ -145,13 +147,14 @@ def users_rows(source: Source, vocabulary: Vocabulary) -> Selection:
 
 def shipped_rows(name: SetName, vocabulary: Vocabulary) -> Selection:
     """The rows of a shipped table that are switched on, or all the usable ones of one paper in it."""
-    whole = Selection(name.stem, shipped_table(name.stem, vocabulary), shipped=True)
+    table = shipped_table(name.stem, vocabulary, name.edition)
+    whole = Selection(name.stem, table, shipped=True, edition=name.edition)
     if not name.paper:
         return replace(whole, table=_switched_on(whole.table, USE, INDEPENDENT))
     keys = [cite_key(reference) for reference in whole.references()]
     paper = match_name(name.paper, keys, f"paper in {name.stem}:")
     rows = whole.table.select([key == paper for key in keys])
-    return Selection(f"{name.stem}:{paper}", _switched_on(rows, USABLE), shipped=True)
+    return replace(whole, name=f"{name.stem}:{paper}", table=_switched_on(rows, USABLE))
 
 
 def _shadowed(source: Source) -> tuple[str, ...]:
@@ -179,7 +182,7 @@ def one_row(source: Source, sets: ShippedSets, vocabulary: Vocabulary) -> Select
         return selection
     if name.paper or name.edits:
         raise InputError(f"{source}: {name.stem} is one {sets.what}, which has no papers to choose among.")
-    table = shipped_table(sets.keyed, vocabulary)
+    table = shipped_table(shipped_sets(sets.kind, name.edition).keyed, vocabulary, name.edition)
     row = table.select([key == name.stem for key in table.texts(KEY)])
     return Selection(name.stem, row, shipped=True, notes=_shadowed(source))
 
@@ -201,10 +204,11 @@ def load_series(
     name = sets.resolve(source)
     if name is None:
         return read(users_rows(source, vocabulary))
+    sets = shipped_sets(sets.kind, name.edition)
 
     def load(rows: str) -> Data:
         stem, _, paper = rows.partition(":")
-        return read(shipped_rows(SetName(stem, paper), vocabulary))
+        return read(shipped_rows(SetName(stem, paper, edition=name.edition), vocabulary))
 
     if name.stem in sets.combinations:
         data = _combined(name, sets, load)
@@ -231,9 +235,9 @@ def _combined(name: SetName, sets: ShippedSets, load: Callable[[str], Data]) -> 
     return replace(data, name=name.stem)
 
 
-def overlaps(alternatives: str, vocabulary: Vocabulary) -> dict[str, list[str]]:
+def overlaps(alternatives: str, vocabulary: Vocabulary, edition: str = "") -> dict[str, list[str]]:
     """For each paper in the shipped table `alternatives`, the papers whose objects it reuses."""
-    table = shipped_table(alternatives, vocabulary)
+    table = shipped_table(alternatives, vocabulary, edition)
     rows = zip(table.texts(REFERENCE), table.texts(OVERLAPS), strict=True)
     return {cite_key(paper): [cite_key(other) for other in others.split(";")] for paper, others in rows}
 
@@ -252,7 +256,7 @@ def _edited(
             data = data.without([key == paper for key in present])
         else:
             alternatives = _alternatives(stem, typed, sets)
-            reused = overlaps(alternatives, vocabulary)
+            reused = overlaps(alternatives, vocabulary, sets.edition)
             paper = match_name(typed, reused, "alternative")
             rivals = [replaced_by[key] for key in reused[paper] if key in replaced_by]
             if rivals:

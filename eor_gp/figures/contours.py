@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ _LABEL_INCHES = 0.8  # left of and below the panels
 _EDGE_INCHES = 0.1
 _VISIBLE_DENSITY = 2e-3  # of the peak: an axis ends where the density falls below this
 _PALENESS = 0.6  # the share of white in the outer contour's colour
-_MARKER = {"color": "0.4", "linestyle": "--", "linewidth": 0.6}
+_MARKER: dict[str, Any] = {"color": "0.4", "linestyle": "--", "linewidth": 0.6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Triangle:
 
     def _panels(self, canvas: Figure) -> dict[tuple[str, str], Axes]:
         """The empty panels on and below the diagonal, by the parameters of their row and their column."""
-        canvas.set_layout_engine("none")  # it would measure every label of every panel
+        canvas.set_layout_engine(None)  # it would measure every label of every panel
         names = list(self.labels)
         start = _LABEL_INCHES / canvas.get_figwidth()
         end = 1 - _EDGE_INCHES / canvas.get_figwidth()

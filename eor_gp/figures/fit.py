@@ -1,7 +1,10 @@
 """The figures that every fit gets."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.base.parameters import Interest
 from eor_gp.base.progress import progress
 from eor_gp.inference.fit import Fit
@@ -10,17 +13,24 @@ from eor_gp.theory.radiation import predicts_radiation
 from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
 from .radiation import draw_radiation
 from .ska import draw_ska_power
-from .triangle import MAX_PANELS, draw_triangle
+from .triangle import MAX_PANELS, triangle
 
 _UNCROWDED = 8  # panels along a side of a triangle plot
 
 
-def draw_fit(fit: Fit, folder: Path) -> None:
-    """Draw in `folder` the triangle plot, and each curve that the run's likelihoods look at."""
+@contextmanager
+def drawing_fit(fit: Fit, folder: Path, parallel: Parallel = SERIAL) -> Iterator[None]:
+    """Draw in `folder` the triangle plot, and each curve that the run's likelihoods look at.
+
+    Write the results inside this block, where no figure can stop them. A worker draws the triangle meanwhile.
+    """
+    mock_values = next(iter(fit.posterior.mocks.values()), None)
+    contours = triangle({"": fit}, plotted_parameters(fit), markers=mock_values)
+    wait_for_triangle = parallel.start(contours.draw, folder / "triangle")
+    yield
     with progress("Drawing figures"):
-        mock_values = next(iter(fit.posterior.mocks.values()), None)
-        draw_triangle({"": fit}, plotted_parameters(fit), folder / "triangle", markers=mock_values)
         _draw_curves(fit, folder)
+        wait_for_triangle()
 
 
 def plotted_parameters(fit: Fit) -> list[str]:

@@ -1,6 +1,7 @@
 """The look that all figures share, and how they are saved."""
 
 import textwrap
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,7 @@ STYLE: dict[Any, Any] = {
     "ytick.direction": "in",
     "ytick.right": True,
 }
+_SETTINGS_IN_USE = threading.RLock()  # matplotlib has one set of them for all threads
 _ZERO_WIDTH_SPACE = "\u200b"
 _WARNING_CHARACTERS_PER_INCH = 11
 
@@ -51,7 +53,7 @@ def figure(stem: Path, width: float = 5.0, height: float = 3.6, *, warning: str 
 @contextmanager
 def shared_style() -> Iterator[None]:
     """Draw with matplotlib's defaults and `STYLE`, whatever settings the user has."""
-    with matplotlib.rc_context():
+    with _SETTINGS_IN_USE, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         yield
@@ -70,7 +72,7 @@ def save(canvas: Figure, stem: Path) -> None:
     for suffix in (".png", ".pdf"):
         with atomic(stem.with_name(stem.name + suffix)) as scratch:
             canvas.savefig(scratch)
-        canvas.set_layout_engine("none")  # the second file keeps the first one's layout
+        canvas.set_layout_engine(None)  # the second file keeps the first one's layout
 
 
 def literal(text: str) -> str:

@@ -21,6 +21,7 @@ from eor_gp.theory.pipeline import Theory
 from eor_gp.theory.radiation import predicts_radiation
 
 from .fit import fit, statistics
+from .folder.fitted_data import tables_as_files
 from .posterior import Posterior
 from .run import Options, Run
 from .sampling.settings import DEFAULT_SAMPLING, Sampling
@@ -181,14 +182,17 @@ def reconstruction_run(
     Args:
         choices: The data and the model.
         sampling: The settings of that first fit.
-        folder: Where the run is to be sampled. The first fit keeps its checkpoint there.
+        folder: Where the run is to be sampled. A table in memory is written there, and the first fit keeps
+            its checkpoint there.
         parallel: Where the first fit runs.
 
     Raises:
         InputError: If the model cannot fit these data, or the first fit does not converge.
     """
     model = named_model(choices.model)
-    likelihoods = _likelihoods(choices, model)
+    likelihoods: Mapping[str, Options] = _likelihoods(choices, model)
+    if folder is not None:
+        likelihoods = tables_as_files(likelihoods, folder)
     fixed = {} if choices.clumping is None else {"C_HII": choices.clumping}
     if model.held:
         held = _stored_values(model.held, folder)
@@ -201,7 +205,7 @@ def reconstruction_run(
 
 def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
     """The options of each likelihood. Raises InputError if the data do not suit the model."""
-    likelihoods = {name: {"dataset": str(source)} for name, source in choices.data_sets.items()}
+    likelihoods = {name: {"dataset": _as_option(source)} for name, source in choices.data_sets.items()}
     has_uv = "eor_uv" in likelihoods
     if model.has_galaxies and not has_uv:
         raise InputError(f"The {model.name} model has no data to fit. It needs UV data.")
@@ -214,6 +218,13 @@ def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
     if choices.m_trunc is None:
         return likelihoods
     return {**likelihoods, "eor_uv": {**likelihoods["eor_uv"], "m_trunc": choices.m_trunc}}
+
+
+def _as_option(source: Source) -> Any:
+    """A name or a path as text, as a .param file has it. A table in memory stays as it is."""
+    if isinstance(source, Path):
+        return str(source.resolve())  # which is never taken for a shipped name
+    return source
 
 
 def _stored_values(names: Collection[str], folder: Path | None) -> dict[str, float] | None:

@@ -7,6 +7,7 @@ from typing import Any
 from eor_gp.base.errors import InputError
 from eor_gp.base.identity import is_path_option
 from eor_gp.base.options import PREFIX, check_options, find_class
+from eor_gp.datasets.sources import MEMORY_NAME, is_in_memory
 
 from .base import Likelihood
 
@@ -31,7 +32,8 @@ def build_likelihood(kind: type[Likelihood], options: Mapping[str, Any]) -> Like
     Raises:
         InputError: If an option or a data file is wrong. Its `name` is that option, as a .param spells it.
     """
-    check_options(kind, options, owner=kind.name, prefix=f"{kind.name}.")
+    as_typed = {**options, "dataset": MEMORY_NAME} if is_in_memory(options.get("dataset")) else options
+    check_options(kind, as_typed, owner=kind.name, prefix=f"{kind.name}.")
     try:
         return kind(**options)
     except InputError as error:

@@ -70,7 +70,7 @@ def test_finished_parts_are_not_repeated_and_the_result_is_the_same(
 
 
 def test_reconstruct_has_no_summary_until_it_has_all_of_it(tmp_path, monkeypatch):
-    interrupted(monkeypatch, "eor_gp.commands.reconstruct.draw_fit", 0)
+    interrupted(monkeypatch, "eor_gp.commands.reconstruct.write_montepython_inputs", 0)
     with pytest.raises(KeyboardInterrupt):
         eor_gp.reconstruct(tmp_path, model="tanh", max_steps=10)
     assert (tmp_path / "chain.txt").exists() and not (tmp_path / "summary.json").exists()

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from eor_gp.base.parallel import SERIAL, Parallel
-from eor_gp.commands.run import fitted
+from eor_gp.commands.run import fitted, write_judged
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.marks import warning
-from eor_gp.inference.folder.writing import write_fit
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reports.summary import aligned
@@ -60,7 +59,7 @@ class Paper(Protocol):
 def fit_one(run: Run, folder: Path, sampling: Sampling, parallel: Parallel = SERIAL) -> Fit:
     """Sample or resume a run in `folder`, and write its results there."""
     with fitted(run, folder, sampling, parallel) as result:
-        write_fit(result, folder)
+        write_judged(result, folder)
     return result
 
 

@@ -89,7 +89,7 @@ def load_uv(source: Source, m_trunc: float | None = None, *, form: str = "schech
     form = match_name(form, FORMS, "form of luminosity function")
     sets = shipped_sets("uv")
     name = sets.resolve(source)
-    if m_trunc is None and name and name.stem in sets.combinations:
+    if m_trunc is None and name and name.stem in shipped_sets("uv", name.edition).combinations:
         m_trunc = USUAL_TRUNCATION  # their parts have different ones
 
     def read(selection: Selection) -> UVData:
@@ -140,8 +140,10 @@ def _from_densities(selection: Selection, m_trunc: float | None) -> UVData:
     labels["origins"] = tuple(np.where(own == target, labels["origins"], "derived").tolist())
 
     places = list(zip(redshifts.z, labels["references"], own, strict=True))
-    steps = [truncation_step(z, reference, m_from, target) for z, reference, m_from in places]
-    added = [truncation_error(z, m_from, target) for z, _, m_from in places]
+    steps = [
+        truncation_step(z, reference, m_from, target, selection.edition) for z, reference, m_from in places
+    ]
+    added = [truncation_error(z, m_from, target, selection.edition) for z, _, m_from in places]
     carried = two_sided(
         rows["value"] + steps, np.hypot(rows["sigma_lo"], added), np.hypot(rows["sigma_hi"], added)
     )
@@ -208,7 +210,7 @@ def _from_fits(selection: Selection, m_trunc: float) -> UVData:
     labels["origins"] = ("derived",) * len(table)
 
     if errors.columns:
-        added = [truncation_error(z, USUAL_TRUNCATION, m_trunc) for z in redshifts.z]
+        added = [truncation_error(z, USUAL_TRUNCATION, m_trunc, selection.edition) for z in redshifts.z]
         err_lo = np.hypot(errors.below, added)
         err_hi = np.hypot(errors.above, added)
     else:

@@ -6,5 +6,9 @@ NOT_CONVERGED = "NOT CONVERGED: do not use these numbers."
 
 
 def warning(*fits: Fit) -> str:
-    """One line that says so if any of the fits has not converged, and otherwise no text."""
-    return "" if all(fit.converged for fit in fits) else NOT_CONVERGED
+    """One line that says so, and why, if any of the fits has not converged. Otherwise no text."""
+    unconverged = [fit for fit in fits if not fit.converged]
+    if not unconverged:
+        return ""
+    first_reasons = [fit.diagnosis[0].message for fit in unconverged if fit.diagnosis]
+    return " ".join([NOT_CONVERGED, *first_reasons[:1]])

@@ -1,72 +1,114 @@
 """A finished run, read back from its folder."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from eor_gp.base import formats
+from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
-from eor_gp.base.folders import read_job
-from eor_gp.base.identity import differences
+from eor_gp.base.folders import JOB_FILE, read_job
+from eor_gp.base.identity import by_content, differences
 from eor_gp.base.storage import read_json
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.run import Run
 from eor_gp.inference.surrogate.region import needs_surrogate
 
-_FILES = ("summary.json", "job.json", "run.param", "chain.txt")
+from .fitted_data import on_stored_data, stored_options
+
+_FILES = ("summary.json", JOB_FILE, "run.param", "chain.txt")
 _NOTES = ("seed", "evaluations", "rejected")
-_CHI2_TOLERANCE = 0.02  # the chain's eight digits move chi-square by far less
+_LEADING_COLUMNS = 2  # of a chain: the weight and -ln posterior
+
+# The chain's eight digits move these by far less.
+_CHI2_TOLERANCE = 0.02
+_MEAN_TOLERANCE_IN_SD = 1e-5
+_MEAN_TOLERANCE = 1e-7  # relative
+_ROWS_EVALUATED = 8
 
 
 def read_fit(folder: Path) -> Fit:
-    """The converged fit that a sampling command left in `folder`, if its data and model are as they were."""
+    """The converged fit that a sampling command left in `folder`, on the data that it fitted.
+
+    Raises:
+        InputError: If the folder holds no such fit, was edited, or today's model gives other chi-squares.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the output folder of `reconstruct` or `run`.")
-    if missing := [name for name in _FILES if not (folder / name).is_file()]:
-        raise InputError(f"{folder} holds no finished run of `reconstruct` or `run`: it lacks {missing[0]}.")
-    summary, run = read_json(folder / "summary.json", formats.FIT_SUMMARY), read_param(folder / "run.param")
+    for name in _FILES:
+        if not (folder / name).is_file():
+            raise InputError(f"{folder} holds no finished run of `reconstruct` or `run`: it lacks {name}.")
+    summary = read_json(folder / "summary.json", formats.FIT_SUMMARY)
     if not summary["converged"]:
-        raise InputError(f"The run in {folder} has not converged. Repeat it with a larger --max-steps.")
-    posterior, job = Posterior(run), read_job(folder)
-    if changed := differences(job, job | run.identity()):
+        reasons = [problem["message"] for problem in summary.get("diagnosis", [])]
+        advice = " ".join(reasons) or "Repeat it with a larger --max-steps."
+        raise InputError(f"The run in {folder} has not converged. {advice}")
+
+    posterior = Posterior(_read_run(folder))
+    chain = folder / "chain.txt"
+    names = (*posterior.names, *posterior.run.derived)
+    weights, columns = _read_chain(chain, (*names, *posterior.likelihoods))
+    fit = Fit(
+        posterior=posterior,
+        samples={name: columns[name] for name in names},
+        weights=weights,
+        loglikes={name: each.loglike_from(columns[name]) for name, each in posterior.likelihoods.items()},
+        best=np.array([summary["best_fit"][name] for name in posterior.names]),
+        converged=True,
+        ess=summary["ess"],
+        notes={key: summary[key] for key in _NOTES},
+    )
+    _require_whole_chain(fit, summary["parameters"], chain)
+    if not needs_surrogate(posterior):  # whose chi-squares are a surrogate's, while exact ones are slow
+        _require_same_chi2(fit, chain)
+    return fit
+
+
+def _read_run(folder: Path) -> Run:
+    """The run of run.param on the folder's own data, if it is still the run that was sampled."""
+    run = on_stored_data(read_param(folder / "run.param"), folder)
+    job = read_job(folder)
+    for name in run.likelihoods.keys() & job.keys():
+        job[name] = by_content(stored_options(name, job[name], folder))
+    changed = differences(job, job | run.identity())
+    if changed:
         raise InputError(
             f"{folder}: run.param or a file that it names has changed since the run was sampled "
             f"(in: {', '.join(changed)}). Restore it, or sample again."
         )
+    return run
 
-    names, chain = (*posterior.names, *run.derived), folder / "chain.txt"
+
+def _read_chain(chain: Path, names: tuple[str, ...]) -> tuple[Array, dict[str, Array]]:
+    """The weights, and the named columns."""
     try:
         table = np.loadtxt(chain, ndmin=2)
-        columns = dict(zip((*names, *posterior.likelihoods), table.T[2:], strict=True))
+        return table[:, 0], dict(zip(names, table.T[_LEADING_COLUMNS:], strict=True))
     except ValueError as error:
         raise InputError(f"{chain} is damaged, or is not the chain of run.param ({error}).") from error
-    fit = Fit(
-        posterior,
-        {name: columns[name] for name in names},
-        table[:, 0],
-        {name: each.loglike_from(columns[name]) for name, each in posterior.likelihoods.items()},
-        np.array([summary["best_fit"][name] for name in posterior.names]),
-        summary["converged"],
-        summary["ess"],
-        {key: summary[key] for key in _NOTES},
-    )
-    _check_unchanged(fit, summary["parameters"], chain)
-    return fit
 
 
-def _check_unchanged(fit: Fit, stored: dict[str, dict[str, float]], chain: Path) -> None:
+def _require_whole_chain(fit: Fit, stored: Mapping[str, Mapping[str, float]], chain: Path) -> None:
     for name, values in fit.samples.items():
-        mean, sd = stored[name]["mean"], stored[name]["sd"]
-        if mean is not None and abs(np.average(values, weights=fit.weights) - mean) > 1e-5 * sd + 1e-7 * abs(
-            mean
-        ):
+        mean = stored[name]["mean"]
+        if mean is None:  # a derived parameter that is NaN somewhere
+            continue
+        tolerance = _MEAN_TOLERANCE_IN_SD * stored[name]["sd"] + _MEAN_TOLERANCE * abs(mean)
+        if abs(np.average(values, weights=fit.weights) - mean) > tolerance:
             raise InputError(f"{chain} was cut or edited: its mean of {name} is not that of summary.json.")
-    if needs_surrogate(fit.posterior):  # its chi-squares are a surrogate's, and exact ones are slow
-        return
-    rows = slice(None, None, -(-len(fit.weights) // 8))
+
+
+def _require_same_chi2(fit: Fit, chain: Path) -> None:
+    rows = np.argsort(fit.weights, kind="stable")[
+        len(fit.weights) // 2 :
+    ]  # far out, rounding moves chi2 more
+    rows = rows[np.linspace(0, len(rows) - 1, _ROWS_EVALUATED).astype(int)]
     for name, loglike in fit.posterior.evaluate(fit.points[rows]).items():
-        if not np.all(2 * np.abs(loglike - fit.loglikes[name][rows]) < _CHI2_TOLERANCE):
+        change = 2 * np.abs(loglike - fit.loglikes[name][rows])
+        if not np.all(change < _CHI2_TOLERANCE):
             raise InputError(
                 f"{chain}: {name} no longer gives the chi-square stored there, so its data or the model "
                 "have changed since the run was sampled. Sample again in a new folder."

@@ -1,36 +1,56 @@
-"""The files that hold a fit: its summary, GetDist chains, median history, and inputs for MontePython."""
+"""The files that hold a fit: its summary, its GetDist chain and its median history."""
 
-import re
+import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from eor_gp.base import formats
 from eor_gp.base.arrays import Array
-from eor_gp.base.storage import atomic, write_columns, write_json, write_named_rows, write_text
+from eor_gp.base.parameters import UNBOUNDED
+from eor_gp.base.storage import atomic, write_columns, write_text
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.labels import chain_name, label
-from eor_gp.inference.param_file.reader import format_param
-from eor_gp.inference.run import Run
+from eor_gp.inference.param_file.writer import format_param
 from eor_gp.reionization.history import History
 
 from .history_table import write_history_table
+from .marks import warning
+
+Bounds = Mapping[str, tuple[float | None, float | None]]  # by parameter; None or infinity is an open side
 
 HISTORY_DRAWS = 4000
+_Z_STEP = 0.025  # between the rows of xe.txt
 
 
-def ranges(fit: Fit) -> dict[str, tuple[float | None, float | None]]:
-    """The hard edges of each parameter, which a density estimate must not smooth across."""
-    edges = {name: each.bounds for name, each in fit.posterior.declared_derived.items()}
-    edges |= {name: each.bounds for name, each in fit.posterior.run.varied.items()}
-    bounds = {name: edges.get(name, (-np.inf, np.inf)) for name in fit.samples}
-    return {
-        name: (low if low > -np.inf else None, high if high < np.inf else None)
-        for name, (low, high) in bounds.items()
+def write_run(fit: Fit, folder: Path) -> None:
+    """Write run.param, the chain and the history, if there is one. Each says so if the fit has not converged."""
+    heading = f"The run that this folder holds.\n{warning(fit)}"
+    write_text(folder / "run.param", format_param(fit.posterior.run, heading))
+    write_chain(fit, folder / "chain")
+    history = posterior_history(fit)
+    if history:
+        write_median_history(history, folder / "xe.txt", warning(fit))
+        write_history_table(fit, folder / "history.csv")
+
+
+def write_chain(fit: Fit, root: Path) -> None:
+    """Write a fit's samples, and each likelihood's chi-square, for GetDist."""
+    posterior = fit.posterior
+    chi2 = {
+        f"chi2_{name}": posterior.likelihoods[name].chi2_from(loglike)
+        for name, loglike in fit.loglikes.items()
     }
+    write_samples(
+        root,
+        columns={**fit.samples, **chi2},
+        weights=fit.weights,
+        ln_posterior=np.sum(list(fit.loglikes.values()), axis=0),
+        varied=posterior.names,
+        bounds=ranges(fit),
+        label=posterior.label,
+        comment=warning(fit),
+    )
 
 
 def write_samples(
@@ -39,33 +59,44 @@ def write_samples(
     weights: Array,
     ln_posterior: Array,
     varied: Collection[str],
-    bounds: Mapping[str, tuple[float | None, float | None]],
+    bounds: Bounds,
     label: Callable[[str], str] = label,
+    comment: str = "",
 ) -> None:
-    """GetDist's plain format: `root`.txt, .paramnames and .ranges."""
-    names = [f"{chain_name(name)}{'*' * (name not in varied)}\t{label(name)}\n" for name in columns]
-    write_text(root.with_suffix(".paramnames"), "".join(names))
-    edges = "".join(f"{chain_name(name)} {low} {high}\n" for name, (low, high) in bounds.items())
-    write_text(root.with_suffix(".ranges"), re.sub(r" (None|-?inf)\b", " N", edges))
+    """Write GetDist's plain format: `root`.txt, .paramnames and .ranges.
+
+    Args:
+        root: The path without its ending.
+        columns: The (samples,) values of each parameter.
+        weights: (samples,).
+        ln_posterior: (samples,).
+        varied: The parameters that were sampled. The others are marked as derived.
+        bounds: The hard edges of those that have any.
+        label: Gives a parameter's LaTeX.
+        comment: A line to put above the samples.
+    """
+    name_lines = []
+    for name in columns:
+        star = "" if name in varied else "*"
+        name_lines.append(f"{chain_name(name)}{star}\t{label(name)}\n")
+    write_text(root.with_suffix(".paramnames"), "".join(name_lines))
+    range_lines = [f"{chain_name(name)} {_edge(low)} {_edge(high)}\n" for name, (low, high) in bounds.items()]
+    write_text(root.with_suffix(".ranges"), "".join(range_lines))
+    table = np.column_stack([weights, -ln_posterior, *columns.values()])
     with atomic(root.with_suffix(".txt")) as scratch:
-        np.savetxt(scratch, np.column_stack([weights, -ln_posterior, *columns.values()]), fmt="%.8g")
+        np.savetxt(scratch, table, fmt="%.8g", header=comment, encoding="utf-8")
 
 
-def write_chain(fit: Fit, root: Path) -> None:
-    chi2 = {
-        f"chi2_{name}": fit.posterior.likelihoods[name].chi2_from(values)
-        for name, values in fit.loglikes.items()
-    }
-    ln_posterior = np.sum([*fit.loglikes.values()], axis=0)
-    write_samples(
-        root,
-        {**fit.samples, **chi2},
-        fit.weights,
-        ln_posterior,
-        fit.posterior.names,
-        ranges(fit),
-        fit.posterior.label,
-    )
+def ranges(fit: Fit) -> Bounds:
+    """The hard edges of each of a fit's parameters, which a density estimate must not smooth across."""
+    posterior = fit.posterior
+    edges = {name: derived.bounds for name, derived in posterior.declared_derived.items()}
+    edges |= {name: parameter.bounds for name, parameter in posterior.run.varied.items()}
+    found = {}
+    for name in fit.samples:
+        low, high = edges.get(name, UNBOUNDED)
+        found[name] = (_if_finite(low), _if_finite(high))
+    return found
 
 
 def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
@@ -73,69 +104,20 @@ def posterior_history(fit: Fit, draws: int = HISTORY_DRAWS) -> History | None:
     posterior = fit.posterior
     if posterior.theory.model is None or not posterior.needs.depends_on_history:
         return None
-    return posterior.predict(fit.draws(draws))[0].history
+    prediction, _ = posterior.predict(fit.draws(draws))
+    return prediction.history
 
 
-def write_median_history(history: History, path: Path) -> None:
-    z = np.linspace(0, history.z_top, round(history.z_top / 0.025) + 1)
-    write_columns(path, {"z": z, "x_e": np.median(history.xe(z), axis=0)})
+def write_median_history(history: History, path: Path, comment: str = "") -> None:
+    """Write the median over a batch of x_e(z), as a table that CLASS reads, under a line of `comment`."""
+    z = np.linspace(0, history.z_top, round(history.z_top / _Z_STEP) + 1)
+    write_columns(path, {"z": z, "x_e": np.median(history.xe(z), axis=0)}, comment=comment)
 
 
-def _moved(values: Mapping[str, float], run: Run) -> dict[str, float]:
-    """Those of a mock's parameter values that are not the run's central ones."""
-    central = run.starts("cosmo") | run.starts("nuisance")
-    return {name: value for name, value in values.items() if value != central.get(name)}
+def _if_finite(bound: float | None) -> float | None:
+    return bound if bound is not None and math.isfinite(bound) else None
 
 
-def _jump(fit: Fit, covariance: Array) -> float:
-    """The share of MontePython's usual step at which a fifth are accepted. A Gaussian posterior takes it whole."""
-    points, size = fit.draws(1000), len(covariance)
-    steps = (
-        np.random.default_rng(0).normal(size=points.shape)
-        @ np.linalg.cholesky(covariance).T
-        * 2.4
-        / size**0.5
-    )
-    here = fit.posterior(points)
-    for share in (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12):
-        if np.exp(np.minimum(fit.posterior(points + share * steps) - here, 0)).mean() > 0.17:
-            break
-    return share
-
-
-def write_montepython_inputs(fit: Fit, stem: Path, heading: str) -> None:
-    """`stem`.param, centred on the posterior, with its .covmat and .bestfit."""
-    posterior, points = fit.posterior, fit.points
-    covariance = np.atleast_2d(np.cov(points.T, aweights=fit.weights))
-    run, centres = posterior.run, np.average(points, axis=0, weights=fit.weights)
-    for name, centre, step in zip(posterior.names, centres, np.sqrt(np.diag(covariance)), strict=True):
-        start = round(float(centre), 2 - int(np.floor(np.log10(step))))
-        run = run.with_parameter(name, default=start, step=float(f"{step:.2g}"))
-    mocks = {
-        name: {**run.likelihoods[name], "fiducial": _moved(values, run)}
-        for name, values in posterior.mocks.items()
-    }
-    run = replace(run, likelihoods={**run.likelihoods, **mocks})
-    write_named_rows(stem.with_suffix(".covmat"), posterior.names, covariance)
-    write_named_rows(stem.with_suffix(".bestfit"), posterior.names, fit.best)
-    write_text(
-        stem.with_suffix(".param"),
-        format_param(run, heading, stem.with_suffix(".covmat").name, _jump(fit, covariance)),
-    )
-
-
-def write_run(fit: Fit, folder: Path) -> None:
-    """The run, its chain, and xe.txt where there is a history."""
-    write_text(folder / "run.param", format_param(fit.posterior.run, "The run that this folder holds."))
-    write_chain(fit, folder / "chain")
-    if history := posterior_history(fit):
-        write_median_history(history, folder / "xe.txt")
-        write_history_table(fit, folder / "history.csv")
-
-
-def write_fit(fit: Fit, folder: Path) -> dict[str, Any]:
-    """`write_run`, and last the summary, which is returned."""
-    write_run(fit, folder)
-    summary = dict(fit.summary())
-    write_json(folder / "summary.json", formats.FIT_SUMMARY, summary)
-    return summary
+def _edge(bound: float | None) -> str:
+    """A bound as a .ranges file has it."""
+    return "N" if _if_finite(bound) is None else str(bound)

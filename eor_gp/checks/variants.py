@@ -83,14 +83,14 @@ def plan_variants(shared: Options, asked: Mapping[str, Sequence[str]]) -> list[V
         if not (is_none(value) or any(name in options for options in runs)):
             raise InputError(f"No model of this comparison has the option {name!r}. Leave it out.")
 
-    distinct: dict[Choices, Options] = {}
+    distinct: dict[str, Options] = {}
     for options in runs:
-        distinct.setdefault(_choices(options), options)
+        distinct.setdefault(repr(_choices(options)), options)  # a table in memory has no hash
     if len(distinct) > MAX_RUNS:
         raise InputError(f"These options ask for {len(distinct)} runs. The limit is {MAX_RUNS}.")
-    data_names = _data_names(list(distinct))
+    data_names = _data_names([_choices(options) for options in distinct.values()])
     return [
-        _variant(choices, _changed(options, runs[0]), data_names) for choices, options in distinct.items()
+        _variant(_choices(options), _changed(options, runs[0]), data_names) for options in distinct.values()
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from eor_gp.base import formats
-from eor_gp.base.arguments import file_path, true_or_false, whole_number
+from eor_gp.base.arguments import true_or_false, whole_number
 from eor_gp.base.folders import output_folder
 from eor_gp.base.linear import LinearCosmology, refuse_physical_baryon_density
 from eor_gp.base.parallel import Parallel, Workers, open_parallel, process_count
@@ -67,7 +67,7 @@ def campaign(
     Raises:
         InputError: If an argument is wrong, the boxes do not fit in memory, or `output` holds another run.
     """
-    folder = file_path("The output", output)
+    folder = Path(output)
     design = Design(
         box=Box.from_options(box, cells, particles),
         ranges={} if ranges is None else ranges,
@@ -116,7 +116,7 @@ def tabulate(
     Raises:
         InputError: If an argument is wrong, the boxes do not fit in memory, or `output` holds another run.
     """
-    folder = file_path("The output", output)
+    folder = Path(output)
     box = Box.from_options(Box().cell * checked_cells(cells), cells, particles=None)
     realizations = whole_number("The number of realizations", realizations, 2, MAX_TASKS)
     seed = checked_seed(seed)

@@ -14,6 +14,7 @@ from eor_gp.checks.comparison import ComparedRun, Comparison
 from eor_gp.checks.registry import find_checks
 from eor_gp.checks.variants import Variant, plan_variants
 from eor_gp.checks.wider_priors import widened_medians, widening_groups
+from eor_gp.datasets.sources import Source
 from eor_gp.figures.comparison import draw_comparison, draw_error_budget
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.reconstruction import (
@@ -38,8 +39,8 @@ def compare(
     uv: Sources = (),
     kernel: Names = (),
     igm: Sources = (),
-    qhii: str | Path | None = DEFAULT_QHII,
-    tau: str | Path | None = None,
+    qhii: Source | None = DEFAULT_QHII,
+    tau: Source | None = None,
     clumping: float | None = None,
     m_trunc: float | None = None,
     seed: int = 0,

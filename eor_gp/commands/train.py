@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eor_gp.base import formats
-from eor_gp.base.arguments import file_path, real_number, whole_number
+from eor_gp.base.arguments import real_number, whole_number
 from eor_gp.base.errors import InputError
 from eor_gp.base.folders import output_folder
 from eor_gp.base.storage import write_arrays, write_json
@@ -41,8 +41,8 @@ def train(campaign: str | Path, output: str | Path, *, effort: float = 1.0, seed
     Raises:
         InputError: If an argument is wrong, the campaign is too small, or `output` holds another run.
     """
-    campaign_folder = file_path("The campaign", campaign)
-    folder = file_path("The output", output)
+    campaign_folder = Path(campaign)
+    folder = Path(output)
     effort = real_number("effort", effort, 0.001, 20)
     seed = whole_number("The seed", seed, 0, 2**32 - 1)
     design = read_design(campaign_folder)

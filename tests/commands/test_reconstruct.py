@@ -8,6 +8,7 @@ from getdist import loadMCSamples
 
 import eor_gp
 from eor_gp.inference.fit import statistics
+from eor_gp.inference.folder.reading import read_fit
 
 from support.command_line import cli
 from support.finished import paper_fit
@@ -117,4 +118,4 @@ def test_a_users_model_and_table_in_memory_have_their_results_though_no_figure_c
     assert found["z_step"]["median"] == pytest.approx(7.0, abs=0.01)
     assert found["a_step"]["median"] == pytest.approx(1 / 8, abs=2e-4)
     assert "a_step*\ta_s" in (tmp_path / "out/chain.paramnames").read_text()
-    assert eor_gp.export("~/out")["files"]
+    assert read_fit(tmp_path / "out").posterior.likelihoods["eor_qhii"].data.z.tolist() == [7.0]

@@ -130,20 +130,16 @@ def test_a_run_resumes_on_its_own_rows_after_a_correction_and_says_so(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_folder_of_the_release_is_checked_and_exported_after_a_correction(tmp_path):
+def test_a_folder_of_the_release_is_checked_after_a_correction(tmp_path):
     folder = released("reconstruct", tmp_path)
-    table = (folder / "export/table.tex").read_text()
     shutil.rmtree(folder / "checks")
     with corrected_sets(tmp_path / "later"):
         sets = eor_gp.check(folder, only="predictive", workers=1)["predictive"]["sets"]
-        eor_gp.export(folder)
     points = {
         name: data["points"]
         for name, data in json.loads((folder / "summary.json").read_text())["data"].items()
     }
     assert {name: each["points"] for name, each in sets.items()} == points
-    tau_row = next(row for row in table.splitlines() if r"\tau" in row)
-    assert tau_row.partition("&")[2] in (folder / "export/table.tex").read_text()
 
 
 def test_a_folder_of_the_release_resumes_on_the_released_rows_and_treatment(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from eor_gp.inference.sampling.optimize import maximize
 from eor_gp.inference.surrogate.region import search_and_extend
 
 from .base import DEFAULT_SETTINGS, CheckResult, CheckSettings
+from .sum_of_squares import is_sum_of_squares, minimize_squares, terms_and_tau
 from .tau import TAU, TauDensity, TauSamples
 
 LEVEL_68 = 1.0  # of Delta chi2
@@ -33,6 +34,7 @@ _SAMPLED = 3.0  # the chain has starting points this far from the best fit
 _STUCK = 3.0  # an optimum this far from its target has met the end of the model's range
 _PRIOR_SET = 2.0  # a posterior's limit rests on the priors if the profile's is this many times as far out
 _SCALE_DRAWS = 4000
+_SQUARES_STRIDE = 100  # of those draws, at which the posterior is tried for being a sum of squares
 _INWARDS = 0.02  # a search starts this share of the way to the mean, as it could not leave a bound
 
 
@@ -102,9 +104,10 @@ def check_profile(fit: Fit, settings: CheckSettings = DEFAULT_SETTINGS) -> Profi
     """Follow the best fit towards low tau, and then towards high tau. A surrogate is extended along the way."""
     samples = TauSamples.of(fit)
     scales = fit.draws(_SCALE_DRAWS)
+    by_squares = is_sum_of_squares(fit.posterior, scales[::_SQUARES_STRIDE])
 
     def optima_of(posterior: Posterior) -> tuple[Array, Array]:
-        search = _Search(replace(fit, posterior=posterior), samples, scales)
+        search = _Search(replace(fit, posterior=posterior), samples, scales, by_squares)
         best, *below = search.follow(fit.best, direction=-1)
         optima = np.array([*below, *search.follow(best, direction=+1)])
         return optima, optima
@@ -124,11 +127,13 @@ class _Search:
         fit: Whose posterior is searched.
         samples: Of its tau.
         scales: Points of its chain, which tell the optimizer the size of each direction.
+        by_squares: Whether the posterior is a sum of squares.
     """
 
     fit: Fit
     samples: TauSamples
     scales: Array
+    by_squares: bool
 
     def follow(self, best: Array, direction: int) -> list[Array]:
         """The optima from `best` outwards. They are then retraced, in case the last found a better branch."""
@@ -151,23 +156,33 @@ class _Search:
             optima[step] = self._improved(optima[step], targets[step], start=optima[step + 1])
         return optima
 
-    def _spring(self, tau: Array, target: float) -> Array:
-        return -0.5 * ((tau - target) / (_SPRING * self.samples.statistics["sd"])) ** 2
+    def _stretch(self, tau: Array, target: float) -> Array:
+        """Of the spring, such that its square is its cost in chi-square."""
+        return (tau - target) / (_SPRING * self.samples.statistics["sd"])
 
     def _with_spring(self, points: Array, target: float) -> Array:
         tau, ln_posterior = _evaluate(self.fit.posterior, points)
-        return ln_posterior + self._spring(tau, target)
+        return ln_posterior - self._stretch(tau, target) ** 2 / 2
+
+    def _terms_with_spring(self, points: Array, target: float) -> Array:
+        terms, tau = terms_and_tau(self.fit.posterior, points)
+        return np.column_stack([terms, self._stretch(tau, target)])
 
     def _best_sample(self, target: float) -> Array:
         ln_posterior = np.sum(list(self.fit.loglikes.values()), axis=0)
-        row = np.argmax(ln_posterior + self._spring(self.samples.values, target))
+        row = np.argmax(ln_posterior - self._stretch(self.samples.values, target) ** 2 / 2)
         return np.array([self.fit.samples[name][row] for name in self.fit.posterior.names])
 
     def _improved(self, known: Array, target: float, start: Array) -> Array:
         """The better of `known` and the optimum that is reached from `start`."""
         objective = partial(self._with_spring, target=target)
         inside = start + _INWARDS * (self.scales.mean(axis=0) - start)
-        candidates = np.array([known, maximize(objective, self.fit.posterior.box, self.scales, inside)])
+        if self.by_squares:
+            terms = partial(self._terms_with_spring, target=target)
+            optimum = minimize_squares(terms, self.fit.posterior, self.scales, inside)
+        else:
+            optimum = maximize(objective, self.fit.posterior.box, self.scales, inside)
+        candidates = np.array([known, optimum])
         return candidates[np.argmax(objective(candidates))]
 
 

@@ -7,7 +7,9 @@ from support.finished import fractions, gaussian_tau, integrated, tanh_run
 
 
 @pytest.mark.slow
-def test_profile_of_a_measured_tau_is_its_chi_square():
+@pytest.mark.parametrize("by_squares", [True, False])
+def test_profile_of_a_measured_tau_is_its_chi_square(by_squares, monkeypatch):
+    monkeypatch.setattr("eor_gp.checks.profile.is_sum_of_squares", lambda *_: by_squares)
     found = check_profile(integrated(tanh_run(None, "0.06+0.008-0.004")))
     expected = ((found.tau - 0.06) / np.where(found.tau < 0.06, 0.004, 0.008)) ** 2
     assert found.delta_chi2 == pytest.approx(expected, abs=1e-3)

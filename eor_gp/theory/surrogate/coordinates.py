@@ -10,8 +10,11 @@ from eor_gp.base.parts import Cosmology
 from eor_gp.reionization.history import History
 from eor_gp.theory import analytic
 
+from .interpolation import whitening
+
 DEPTH_UNIT = 0.02  # a step in a history's coordinates that Planck can just see
 
+_LIGHT_MASS = 0.015  # eV
 _HUBBLE = ("h", "H0")
 _MAY_BE_TEXT = ("m_ncdm", "deg_ncdm", "YHe", "N_ur", "w0_fld")  # which the analytic background cannot read
 
@@ -23,10 +26,11 @@ _TO_DEPTHS = (_Z[:, None] > _LEVELS) * _CELL_DEPTHS[:, None]
 
 
 def cosmology_coordinates(cosmology: Cosmology, varied: Sequence[str]) -> Array:
-    """The `varied` arguments of CLASS: (samples, varied), or (1, 0) if there are none.
+    """The `varied` arguments of CLASS: (samples, coordinates), or (1, 0) if there are none.
 
     A_s is replaced by its logarithm. The CMB sees h through the distance to last scattering, whose
-    logarithm therefore takes its place.
+    logarithm therefore takes its place. A neutrino's mass acts very differently once it is so small that
+    the neutrino is still fast during reionization, and so gets its logarithm as a further, last coordinate.
     """
     if not varied:
         return np.empty((1, 0))
@@ -37,7 +41,25 @@ def cosmology_coordinates(cosmology: Cosmology, varied: Sequence[str]) -> Array:
     for name in _HUBBLE:
         if name in columns and has_distance:
             columns[name] = np.log(analytic.background(cosmology).rough_cmb_distance())
+    if "m_ncdm" in columns:
+        columns["ln m_ncdm"] = np.log(columns["m_ncdm"] + _LIGHT_MASS)
     return np.column_stack(np.broadcast_arrays(*columns.values()))
+
+
+def cosmology_transform(scatter: Cosmology, varied: Sequence[str], spread: float) -> Array:
+    """The `Interpolator.transform` of `cosmology_coordinates`.
+
+    Args:
+        scatter: A batch of cosmologies that shows how well the data measure each direction.
+        varied: The arguments of CLASS that vary.
+        spread: How many standard deviations of the data the batch's own standard deviation is.
+    """
+    coordinates = cosmology_coordinates(scatter, varied)
+    possible = coordinates[np.isfinite(coordinates).all(axis=1)]
+    arguments = slice(len(varied))
+    transform = np.eye(coordinates.shape[1])  # a factor e in the neutrino's mass counts as one unit
+    transform[arguments, arguments] = spread * whitening(possible[:, arguments])
+    return transform
 
 
 def history_coordinates(history: History) -> Array:

@@ -109,7 +109,7 @@ class Surrogate:
         return self.background_at(cosmology_coordinates(cosmology, self.varied))
 
     def background_at(self, coordinates: Array) -> InterpolatedBackground:
-        """The expansion history at (samples, varied) `cosmology_coordinates`."""
+        """The expansion history at (samples, coordinates) `cosmology_coordinates`."""
         weights = self._weights(self.cosmologies, coordinates)
         background = as_background(self.cosmologies.weighted("background", weights))
         return InterpolatedBackground(**vars(background), coordinates=coordinates)

@@ -18,8 +18,8 @@ from eor_gp.theory.prediction import TABLE_ARGUMENTS
 from eor_gp.theory.records import Record
 from eor_gp.theory.request import OF_MATTER_POWER, ClassRequest
 
-from .coordinates import DEPTH_UNIT, cosmology_coordinates, history_coordinates
-from .interpolation import RunTable, whitening
+from .coordinates import DEPTH_UNIT, cosmology_coordinates, cosmology_transform, history_coordinates
+from .interpolation import RunTable
 from .runs import QUICK_PRECISION, low_l_run, split_amplitudes
 from .surrogate import Surrogate
 
@@ -49,6 +49,10 @@ def new_surrogate(
         InputError: If the centre is impossible.
     """
     prediction = theory.with_solver(ExactClass(cached=True)).predict(centre)
+    if not np.isfinite(prediction.background.ln_hubble).all():
+        raise InputError(
+            f"CLASS cannot compute the cosmology at the central values. {prediction.class_failure()}"
+        )
     if theory.model and not np.isfinite(prediction.history.tau_reio).all():
         raise InputError("The history at the central values is impossible.")
     request = theory.request
@@ -68,7 +72,7 @@ def new_surrogate(
     origin = cosmology_coordinates(prediction.cosmology, varied)[0]
     cosmologies = RunTable.at_origin(
         origin,
-        _transform(theory, varied, scatter, spread),
+        cosmology_transform(theory.cosmology(scatter), varied, spread),
         values=split_amplitudes(records[0], request, table),
         reference=split_amplitudes(records[-1], request, table),
     )
@@ -149,7 +153,7 @@ def covering_histories(
 
 def rescaled(surrogate: Surrogate, theory: Theory, scatter: Array, spread: float = 1.0) -> Surrogate:
     """The surrogate with a new measure of distance between cosmologies. Arguments are as for `new_surrogate`."""
-    transform = _transform(theory, surrogate.varied, scatter, spread)
+    transform = cosmology_transform(theory.cosmology(scatter), surrogate.varied, spread)
     return replace(surrogate, cosmologies=surrogate.cosmologies.rescaled(transform))
 
 
@@ -216,11 +220,6 @@ def _depths(theory: Theory, points: Array) -> Array:
         depths = history_coordinates(prediction.history)
         found.append(np.broadcast_to(depths, (len(prediction), depths.shape[1])))
     return np.vstack(found)
-
-
-def _transform(theory: Theory, varied: tuple[str, ...], scatter: Array, spread: float) -> Array:
-    coordinates = cosmology_coordinates(theory.cosmology(scatter), varied)
-    return spread * whitening(coordinates[np.isfinite(coordinates).all(axis=1)])
 
 
 def _class_runs(

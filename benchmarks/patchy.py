@@ -12,11 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import eor_gp
 from eor_gp import Posterior
-from eor_gp.base.parallel import SERIAL
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.base.parameters import Parameter
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.fitting import fit_posterior
@@ -26,42 +25,59 @@ from eor_gp.reports.summary import aligned
 JOINT = eor_gp.read_param("joint")
 COSMOLOGY = ("omega_b", "omega_cdm", "H0", "ln10^{10}A_s", "n_s")
 HISTORY = ("tau_reio", "z_reio", "delta_z", "z_end")
+Z = np.array([6.5, 6.75, 7, 7.25, 7.5, 8, 9, 10, 12])
+K = (0.1, 0.2, 0.5)  # 1/Mpc
 
 
 def linear(run):
+    """The run with the linear signal, whose two biases replace log10_Mmin."""
     biases = dict.fromkeys(("beta0_HI", "beta1_HI"), Parameter(1.0, step=0.02, role="nuisance"))
     run = run.with_parameter("log10_Mmin", step=0).with_options("eor_ska", signal="linear")
     return replace(run, parameters={**run.parameters, **biases})
 
 
 def without_cmb(run):
-    kept = {name: p for name, p in run.parameters.items() if name != "100*theta_s"}
-    run = replace(
-        run, parameters=kept, likelihoods={n: run.likelihoods[n] for n in ("eor_ska", "eor_uv", "eor_prior")}
-    )
+    """The run at its central cosmology, with the SKA and the galaxies alone."""
+    parameters = {name: each for name, each in run.parameters.items() if name != "100*theta_s"}
+    likelihoods = {name: run.likelihoods[name] for name in ("eor_ska", "eor_uv", "eor_prior")}
+    run = replace(run, parameters=parameters, likelihoods=likelihoods)
     for name in COSMOLOGY:
         run = run.with_parameter(name, step=0)
     return run
 
 
+def on_surrogate(run):
+    posterior = Posterior(run)
+    return posterior.with_solver(stepped_surrogate(posterior, posterior.box.start))
+
+
+def central_power(posterior):
+    """P_21 at the central values: (Z, modes), for each of K across the line of sight and then along it."""
+    shape = (1, len(Z), 1)
+    ln_k = np.tile(np.log([*K, *K]), shape)
+    mu2 = np.tile(np.repeat([0.0, 1.0], len(K)), shape)
+    ska = posterior.likelihoods["eor_ska"]
+    prediction, nuisance = posterior.predict(posterior.box.start)
+    spectrum = prediction.of(replace(ska.observable, z=tuple(Z)))
+    return spectrum.at(ln_k, mu2)[0] * ska.bias(Z, nuisance).T ** 2
+
+
+def microseconds_a_point(posterior):
+    start = posterior.box.start
+    points = start + 0.1 * (posterior.box.draw(2560, np.random.default_rng(0)) - start)
+    return 1e6 * min(timeit.repeat(lambda: posterior(points), number=1, repeat=5)) / len(points)
+
+
 def ratio():
-    z, k = np.array([6.5, 6.75, 7, 7.25, 7.5, 8, 9, 10, 12]), np.array([0.1, 0.2, 0.5])
-    ln_k, mu2 = np.broadcast_arrays(np.log(np.tile(k, 2)), np.repeat([0.0, 1.0], 3) * np.ones((1, len(z), 1)))
-    powers = []
-    for run in (JOINT, linear(JOINT)):
-        posterior = Posterior(run)
-        posterior = posterior.with_solver(stepped_surrogate(posterior, posterior.box.start, SERIAL))
-        ska, (prediction, nuisance) = posterior.likelihoods["eor_ska"], posterior.predict(posterior.box.start)
-        spectrum = prediction.of(replace(ska.observable, z=tuple(z)))
-        powers.append(spectrum.at(ln_k.copy(), mu2.copy())[0] * ska.bias(z, nuisance).T ** 2)
-        points = posterior.box.start + 0.1 * (
-            posterior.box.draw(2560, np.random.default_rng(0)) - posterior.box.start
-        )
-        seconds = min(timeit.repeat(lambda: posterior(points), number=1, repeat=5))  # noqa: B023
-        print(f"{ska.signal}: {1e6 * seconds / len(points):.0f} us for each point of joint.param")
-    rows = [("z", "Q", *(f"k={each:g}, mu={mu}" for mu in (0, 1) for each in k))]
-    for redshift, Q, ratios in zip(z, prediction.history.Q(z)[0], np.divide(*powers), strict=True):
-        rows.append((f"{redshift:g}", f"{Q:.2f}", *(f"{each:.2g}" for each in ratios)))
+    posteriors = {"patchy": on_surrogate(JOINT), "linear": on_surrogate(linear(JOINT))}
+    for signal, posterior in posteriors.items():
+        print(f"{signal}: {microseconds_a_point(posterior):.0f} us for each point of joint.param")
+    patchy = posteriors["patchy"]
+    ratios = central_power(patchy) / central_power(posteriors["linear"])
+    ionized = patchy.predict(patchy.box.start)[0].history.Q(Z)[0]
+    rows = [("z", "Q", *(f"k={k:g}, mu={mu}" for mu in (0, 1) for k in K))]
+    for z, Q, at_z in zip(Z, ionized, ratios, strict=True):
+        rows.append((f"{z:g}", f"{Q:.2f}", *(f"{each:.2g}" for each in at_z)))
     print(aligned(rows))
 
 
@@ -90,5 +106,6 @@ def fisher():
     print(aligned([("", *runs), *rows]))
 
 
-with threadpool_limits(1):
-    {"ratio": ratio, "misfit": misfit, "fisher": fisher}[sys.argv[1]]()
+if __name__ == "__main__":
+    with batch_arithmetic():
+        {"ratio": ratio, "misfit": misfit, "fisher": fisher}[sys.argv[1]]()

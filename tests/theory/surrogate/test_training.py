@@ -26,10 +26,11 @@ def test_it_follows_the_expansion_down_to_massless_neutrinos():
 
 def test_quick_runs_give_the_difference_that_full_ones_do():
     full = covering(at_full_precision(late_surrogate()), cmb_theory(), LATE)
-    differences = [each.cosmologies.rows["tt"][1, 2:] for each in (late_surrogate(), full)]
-    ell = np.arange(2, 151)
-    error = np.linalg.norm((differences[0] - differences[1]) * ell**2)
-    assert 0 < error < 0.02 * np.linalg.norm(differences[1] * ell**2)
+    quick_cl, full_cl = (
+        cmb_theory().with_solver(each).predict(LATE).spectra.cl for each in (late_surrogate(), full)
+    )
+    errors = quick_cl["tt"][0, 2:] / full_cl["tt"][0, 2:] - 1
+    assert 0 < np.sqrt(errors**2 @ (np.arange(2, 151) + 0.5)) < TOLERANCE  # in units of cosmic variance
 
 
 def test_a_centre_at_which_class_fails_is_refused_with_its_reason():

@@ -29,7 +29,7 @@ def test_a_minimum_beyond_a_bound_or_a_joint_prior_ends_on_it():
 
     def terms(points):
         a, b, z1, clumping = points[:, columns].T
-        return np.column_stack([a - 0.16, b - 0.14, z1 - 20, clumping - 30 * b])
+        return np.column_stack([(a - 0.16) / 0.01, (b - 0.14) / 0.01, z1 - 13, clumping - 30 * b])
 
     found = minimize_squares(terms, posterior, allowed_draws(posterior), posterior.box.start)
     a, b, z1, clumping = found[columns]

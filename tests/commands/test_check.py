@@ -4,20 +4,24 @@ import sys
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pytest
 
 import eor_gp
-from eor_gp import InputError
+from eor_gp import InputError, Run
 from eor_gp.base import formats
 from eor_gp.base.storage import read_json
 from eor_gp.checks import registry
+from eor_gp.checks.predictive import check_predictive
+from eor_gp.checks.profile import check_profile
 from eor_gp.commands.batch import finish
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reports.checks import format_checks
 from eor_gp.reports.records import ChecksRecord
 
-from support.finished import fractions, tanh_run, written
+from support.finished import fractions, integrated, tanh_run, written
 from support.records import departures
+from support.surrogates import class_runs, horizon_run
 
 pytestmark = pytest.mark.slow
 check = partial(eor_gp.check, workers=1)
@@ -115,3 +119,25 @@ def test_command_line_takes_several_names_and_workers(folder):
         "== predictive",
         "== evidence",
     ]
+
+
+def test_a_run_on_the_surrogate_has_every_check_and_hardly_calls_class(tmp_path, drawn):
+    """omega_cdm varies, and is held by a sound horizon that only CLASS can give."""
+    flat = tanh_run(fractions(tmp_path / "q.csv", ROWS), reionization_width=1.5)
+    cosmology = horizon_run(sd=0.3)
+    run = Run(
+        {**flat.parameters, **cosmology.parameters}, flat.settings, flat.likelihoods | cosmology.likelihoods
+    )
+    run = run.with_parameter("omega_cdm", lower=0.115, upper=0.126, step=0.001)
+    folder = written(run, tmp_path / "run")
+    with class_runs() as runs:
+        found = check(folder)
+    assert not [name for name, record in found.items() if "skipped" in record]
+    assert len(runs) < 30
+
+    # The history hardly depends on the cosmology, so a run without it has the same results.
+    exact = integrated(flat)
+    assert found["predictive"]["p"] == pytest.approx(check_predictive(exact).p, abs=0.02)
+    assert found["profile"]["hi95"] == pytest.approx(check_profile(exact).hi95, abs=2e-4)
+    on_grid = exact.posterior(np.linspace(4, 20, 2001)[:, None])
+    assert found["evidence"]["ln_z"] == pytest.approx(np.log(np.exp(on_grid).mean()), abs=0.1)

@@ -8,6 +8,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 
 from .posterior import BATCH, Posterior
+from .surrogate.region import outside
 
 _DRAWS = 100_000  # normalise a cut that keeps 90% to 0.001
 
@@ -72,8 +73,20 @@ class RunPrior:
         return np.where(np.isnan(ln_joint), -np.inf, ln_joint)
 
     def ln_volume(self, rng: np.random.Generator) -> float:
-        """The log of the integral of eor_prior within the bounds. Its joint part is averaged over draws."""
+        """The log of the integral of eor_prior within the bounds. Its joint part is averaged over draws.
+
+        Raises:
+            InputError: If a Gaussian on a derived parameter would need the surrogate where that does not hold.
+        """
+        draws = self.draw(_DRAWS, rng)
+        prior = self.posterior.prior
+        on_derived = [name for name in prior.gaussians if name not in prior.independent] if prior else []
+        if on_derived and outside(self.posterior, draws[:BATCH]).any():
+            raise InputError(
+                f"The Gaussian prior on the derived {on_derived[0]!r} cannot be normalised without running CLASS "
+                "over the whole prior. Put it on a varied parameter, or make it a likelihood."
+            )
         flat_widths = self._flat_upper - self._flat_lower
         gaussian_masses = np.sqrt(2 * np.pi) * self._sd * (ndtr(self._highest_pull) - ndtr(self._lowest_pull))
-        ln_mean_joint = logsumexp(self.ln_joint(self.draw(_DRAWS, rng))) - np.log(_DRAWS)
+        ln_mean_joint = logsumexp(self.ln_joint(draws)) - np.log(_DRAWS)
         return float(np.log(flat_widths).sum() + np.log(gaussian_masses).sum() + ln_mean_joint)

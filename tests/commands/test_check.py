@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 import eor_gp
-from eor_gp import InputError, Run
+from eor_gp import InputError, Posterior, Run
 from eor_gp.base import formats
+from eor_gp.base.parallel import SERIAL
 from eor_gp.base.storage import read_json
 from eor_gp.checks import registry
 from eor_gp.checks.predictive import check_predictive
 from eor_gp.checks.profile import check_profile
-from eor_gp.commands.batch import finish
+from eor_gp.commands.batch import finish, read_to_evaluate
+from eor_gp.inference.priors import RunPrior
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.reports.checks import format_checks
 from eor_gp.reports.records import ChecksRecord
@@ -122,13 +124,12 @@ def test_command_line_takes_several_names_and_workers(folder):
 
 
 def test_a_run_on_the_surrogate_has_every_check_and_hardly_calls_class(tmp_path, drawn):
-    """omega_cdm varies, and is held by a sound horizon that only CLASS can give."""
+    """omega_cdm varies, and the chain has a sound horizon that only CLASS can give."""
     flat = tanh_run(fractions(tmp_path / "q.csv", ROWS), reionization_width=1.5)
-    cosmology = horizon_run(sd=0.3)
-    run = Run(
-        {**flat.parameters, **cosmology.parameters}, flat.settings, flat.likelihoods | cosmology.likelihoods
+    run = Run({**flat.parameters, **horizon_run(sd=0.3).parameters}, flat.settings, flat.likelihoods)
+    run = run.with_parameter("omega_cdm", step=0.001).with_options(
+        "eor_prior", gaussian={"omega_cdm": [0.12, 0.001]}
     )
-    run = run.with_parameter("omega_cdm", lower=0.115, upper=0.126, step=0.001)
     folder = written(run, tmp_path / "run")
     with class_runs() as runs:
         found = check(folder)
@@ -141,3 +142,8 @@ def test_a_run_on_the_surrogate_has_every_check_and_hardly_calls_class(tmp_path,
     assert found["profile"]["hi95"] == pytest.approx(check_profile(exact).hi95, abs=2e-4)
     on_grid = exact.posterior(np.linspace(4, 20, 2001)[:, None])
     assert found["evidence"]["ln_z"] == pytest.approx(np.log(np.exp(on_grid).mean()), abs=0.1)
+
+    on_derived = Posterior(run.with_options("eor_prior", gaussian={"rs_d": [147.0, 0.3]}))
+    on_surrogate = on_derived.with_solver(read_to_evaluate(folder, SERIAL).posterior.theory.solver)
+    with pytest.raises(InputError, match="'rs_d' cannot be normalised"):
+        RunPrior(on_surrogate).ln_volume(np.random.default_rng(0))

@@ -62,8 +62,10 @@ def find_conflicts(residuals: Residuals) -> tuple[list[Conflict], int]:
     conflicts = []
     for first, tied_to_first in enumerate(is_tied):
         partners = np.flatnonzero(tied_to_first)
-        aligned = np.sign(correlation[first, partners]) * thinned[:, partners]
-        sigmas = _contrast(thinned[:, [first]], spread[first], aligned, spread[partners])
+        signs = np.sign(correlation[first, partners])
+        aligned = signs * thinned[:, partners]
+        shared_noise = signs * residuals.correlation[moving[first], moving[partners]]
+        sigmas = _contrast(thinned[:, [first]], spread[first], aligned, spread[partners], shared_noise)
         conflicts += [
             Conflict((labels[first], labels[second]), float(sigma))
             for second, sigma in zip(partners, sigmas, strict=True)
@@ -101,7 +103,13 @@ def conflict_remarks(conflicts: list[Conflict], count: int, pairs: int) -> list[
     return [*remarks, tally]
 
 
-def _contrast(pulls: Array, spread: float, other_pulls: Array, other_spreads: Array) -> Array:
-    """In sigma, for (samples, 1) `pulls` against each of (samples, partners) `other_pulls` that move with them."""
-    contrast = (other_spreads * pulls - spread * other_pulls) / np.hypot(spread, other_spreads)
+def _contrast(
+    pulls: Array, spread: float, other_pulls: Array, other_spreads: Array, shared_noise: Array
+) -> Array:
+    """In sigma, for (samples, 1) `pulls` against each of (samples, partners) `other_pulls` that move with them.
+
+    `shared_noise` is the correlation of each pair over repeated measurements: (partners,).
+    """
+    variance = spread**2 + other_spreads**2 - 2 * shared_noise * spread * other_spreads
+    contrast = (other_spreads * pulls - spread * other_pulls) / np.sqrt(variance)
     return np.abs(significance(contrast))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import ndtr, ndtri
 
 from eor_gp.base.arrays import Array
@@ -38,10 +39,12 @@ class Residuals:
         rows: The measurements.
         pulls: (samples, rows): how far the model lies above each, in its errors. A limit that is obeyed
             has exactly 0.
+        correlation: That of the pulls over repeated measurements: (rows, rows).
     """
 
     rows: list[Row]
     pulls: Array
+    correlation: Array
 
     @classmethod
     @batch_arithmetic()
@@ -51,14 +54,14 @@ class Residuals:
         rows = [row for likelihood in likelihoods for row in _rows(likelihood)]
         pulls = np.empty((len(points), len(rows)))
         if not rows:
-            return cls(rows, pulls)
+            return cls(rows, pulls, np.eye(0))
         owners = np.array([row.likelihood for row in rows])
         for first in range(0, len(points), BATCH):
             batch = slice(first, first + BATCH)
             prediction, _ = posterior.predict(points[batch])
             for likelihood in likelihoods:
                 pulls[batch, owners == likelihood.name] = likelihood.pulls(likelihood.model(prediction))
-        return cls(rows, pulls)
+        return cls(rows, pulls, block_diag(*(likelihood.pull_correlation for likelihood in likelihoods)))
 
     def of(self, likelihood: str) -> Array:
         """The pulls of one likelihood's rows: (samples, its rows)."""

@@ -15,7 +15,7 @@ from eor_gp.datasets.igm import load_igm
 from eor_gp.datasets.lya import LyaData, load_lya, lya_keys
 from eor_gp.datasets.measurements import Measurements, Series
 from eor_gp.datasets.names import match_name
-from eor_gp.datasets.qhii import load_qhii, qhii_names
+from eor_gp.datasets.qhii import QData, load_qhii, qhii_names
 from eor_gp.datasets.sources import Source, short_name
 from eor_gp.datasets.tau import load_tau, tau_keys
 from eor_gp.datasets.uv.bins import BinnedLuminosityFunction, load_uv_bins
@@ -64,6 +64,10 @@ class DataRow(TypedDict):
         centre: Of a measurement or limit: where its Gaussian peaks. For a limit that has no error, that is
             the physical edge.
         reference: Of a measurement or limit: its paper.
+        z_min: Of ionized fractions that cover ranges of redshift: the lower end.
+        z_max: The upper end.
+        modelling: Of ionized fractions that share offsets: the row's group, or "".
+        modelling_offset: The standard deviation of its offset.
         M_UV: Of a bin of a luminosity function: its magnitude.
         nu_MHz: Of a channel of a spectrum: its frequency.
         given: Of a history that is x_e or by volume: the table's own value.
@@ -76,6 +80,10 @@ class DataRow(TypedDict):
     kind: str
     centre: NotRequired[float]
     reference: NotRequired[str]
+    z_min: NotRequired[float]
+    z_max: NotRequired[float]
+    modelling: NotRequired[str]
+    modelling_offset: NotRequired[float]
     M_UV: NotRequired[float]
     nu_MHz: NotRequired[float]
     given: NotRequired[float]
@@ -166,6 +174,12 @@ def _measurements(data: Measurements) -> UnderstoodTable:
         )
         if isinstance(data, BinnedLuminosityFunction):
             row["M_UV"] = float(data.magnitude[index])
+        if isinstance(data, QData) and data.has_ranges:
+            row["z_min"] = float(data.z_min[index])
+            row["z_max"] = float(data.z_max[index])
+        if isinstance(data, QData) and any(data.modelling):
+            row["modelling"] = data.modelling[index]
+            row["modelling_offset"] = float(data.modelling_offset[index])
         row["reference"] = data.references[index]
         rows.append(row)
     return UnderstoodTable(name=data.name, quantity=data.title, rows=rows, notes=[*data.notes])

@@ -1,10 +1,12 @@
 """Constraints on the ionized fraction of the volume."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 
 from .catalog import shipped_sets
@@ -19,15 +21,57 @@ from .tables.unread import refuse_prose
 from .tables.values import Reading, read_values
 
 _VALUE = Quantity("value", spellings("value"), takes=(*MEASURED, "percent"))  # stands for Q
-_VOCABULARY = measurement_vocabulary(IONIZED, NEUTRAL, _VALUE)
+_MODELLING = Quantity("modelling", spellings("modelling|modeling"), is_label=True)
+_OFFSET = Quantity(
+    "modelling_offset", spellings("modelling|modeling", "offset"), takes=("percent",), is_label=True
+)
+_VOCABULARY = measurement_vocabulary(IONIZED, NEUTRAL, _VALUE, _MODELLING, _OFFSET)
 _CLEAR_SIGMAS = 3  # by which rows must lie off Q = 0.5 to show that Q and x_HI are mixed up
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class QData(Series):
-    """Constraints on the volume-weighted ionized fraction Q. Those on x_HI have been turned round."""
+    """Constraints on the volume-weighted ionized fraction Q. Those on x_HI have been turned round.
+
+    Attributes:
+        z_min: The lower end of the range of redshift that each row covers, or its `z` if it has no range.
+        z_max: The upper end, likewise.
+        modelling: The name of the group of rows with which each shares an offset, or "".
+        modelling_offset: The standard deviation of that offset, in Q. It is 0 outside a group.
+    """
 
     title: ClassVar[str] = "Q"
+
+    z_min: Array
+    z_max: Array
+    modelling: tuple[str, ...]
+    modelling_offset: Array
+
+    @property
+    def has_ranges(self) -> bool:
+        """Whether any row covers a range of redshift."""
+        return bool(np.any(self.z_min < self.z_max))
+
+    def as_columns(self) -> dict[str, ArrayLike]:
+        """The columns of a table that reads back to these rows, by title."""
+        return super().as_columns() | self.optional_columns()
+
+    def optional_columns(self) -> dict[str, ArrayLike]:
+        """The columns of the ranges, and those of the offsets, if any row has one."""
+        columns: dict[str, ArrayLike] = {}
+        if self.has_ranges:
+            columns |= {"z_min": self.z_min, "z_max": self.z_max}
+        if any(self.modelling):
+            columns |= {_MODELLING.name: self.modelling, _OFFSET.name: self.modelling_offset}
+        return columns
+
+
+class _Offsets(NamedTuple):
+    """Each row's group and the width of its offset, with the columns that give them."""
+
+    groups: tuple[str, ...]
+    widths: Array
+    used: tuple[Column | None, ...]
 
 
 def load_qhii(source: Source) -> QData:
@@ -70,8 +114,17 @@ def _read(selection: Selection) -> QData:
     rows = constraints(
         reading.complement() if column.title.quantity is NEUTRAL else reading, edges=(0.0, 1.0)
     )
-    redshifts = selection.redshifts()
-    data = QData(z=redshifts.z, **rows, **selection.labels(reading, redshifts))
+    ranges = selection.redshift_ranges()
+    offsets = _read_offsets(table, column)
+    data = QData(
+        z=ranges.redshifts.z,
+        z_min=ranges.z_min,
+        z_max=ranges.z_max,
+        modelling=offsets.groups,
+        modelling_offset=offsets.widths,
+        **rows,
+        **selection.labels(reading, ranges.redshifts, used=offsets.used),
+    )
     _refuse_recombining(data, column)
     return data
 
@@ -84,6 +137,30 @@ def _column_of_fractions(table: TitledTable) -> Column:
     if column.title.weighting == "mass":
         raise table.error(f"{column.label!r} is weighted by mass, but measurements are fitted by volume.")
     return column
+
+
+def _read_offsets(table: TitledTable, fractions: Column) -> _Offsets:
+    column = table.find(_OFFSET)
+    if column is None:
+        return _Offsets(("",) * len(table), np.zeros(len(table)), used=())
+    names = table.labelling(_MODELLING)
+    if names is None:
+        raise table.lacks(f"the groups that share {column.label!r} (modelling)")
+    if fractions.title.logarithm or (fractions.scale != 1 and column.scale == 1):
+        raise table.error(
+            f"the unit of {column.label!r} is unclear beside {fractions.label!r}. Give both as plain "
+            "fractions, or put [%] in both titles."
+        )
+    groups = tuple(table.texts(_MODELLING))
+    is_grouped = np.array([group != "" for group in groups])
+    widths = column.require_between(column.numbers(optional=True), 0, 1)
+    column.refuse(
+        is_grouped & np.isnan(widths), f"is empty, but the row has a {names.label}. Write 0 for none."
+    )
+    column.refuse(
+        ~is_grouped & (widths > 0), f"needs the name of the rows that share it, under {names.label}."
+    )
+    return _Offsets(groups, np.nan_to_num(widths), used=(names, column))
 
 
 def _require_fractions(reading: Reading) -> None:

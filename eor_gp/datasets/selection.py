@@ -14,6 +14,7 @@ from .catalog import ShippedSets, shipped_sets, shipped_table
 from .measurements import Labels, Series
 from .names import Edit, SetName, cite_key, match_name
 from .sources import Source, short_name
+from .tables.cells import parse_range
 from .tables.quantities import CONFIDENCE, REDSHIFT, REFERENCE, SIGMAS, Quantity, Vocabulary, spellings
 from .tables.reading import read_table
 from .tables.table import Column, TitledTable
@@ -55,6 +56,20 @@ class Redshifts(NamedTuple):
     notes: tuple[str, ...]
 
 
+class RedshiftRanges(NamedTuple):
+    """The redshifts of a table's rows, with the range that each covers.
+
+    Attributes:
+        redshifts: Each row's own, or else the centre of its range.
+        z_min: The lower end of each range. A row that has none has its redshift here.
+        z_max: The upper end, likewise.
+    """
+
+    redshifts: Redshifts
+    z_min: Array
+    z_max: Array
+
+
 @dataclass(frozen=True)
 class Selection:
     """The rows that a source stands for.
@@ -89,6 +104,41 @@ class Selection:
         column = table.need(REDSHIFT, "the redshift (z)")
         z, notes = column.positions()
         return Redshifts(column.require_between(z, 0, MAX_REDSHIFT), (column,), tuple(notes))
+
+    def redshift_ranges(self) -> RedshiftRanges:
+        """Read the redshifts with their ranges, from z_min and z_max or from cells such as `6.5-7.5`."""
+        table = self.table
+        redshifts = self.redshifts()
+        z = redshifts.z
+        if not table.naming(REDSHIFT):
+            low, high = (table.need(end).numbers() for end in (_Z_MIN, _Z_MAX))
+            return RedshiftRanges(redshifts._replace(notes=()), low, high)
+
+        (column,) = redshifts.used
+        in_cells = [parse_range(cell) for cell in column.cells]
+        is_range = np.array([ends is not None for ends in in_cells])
+        low, high = np.transpose([ends or (each, each) for ends, each in zip(in_cells, z, strict=True)])
+        if is_range.any():
+            column.require_between(high, 0, MAX_REDSHIFT)
+            _, notes = table.select(~is_range).need(REDSHIFT).positions()
+            redshifts = redshifts._replace(notes=tuple(notes))
+        if not (table.labelling(_Z_MIN) and table.labelling(_Z_MAX)):
+            return RedshiftRanges(redshifts, low, high)
+
+        lows = table.need(_Z_MIN)
+        highs = table.need(_Z_MAX)
+        z_min = lows.require_between(lows.numbers(optional=True), 0, MAX_REDSHIFT)
+        z_max = highs.require_between(highs.numbers(optional=True), 0, MAX_REDSHIFT)
+        is_given = ~np.isnan(z_min)
+        highs.refuse(is_given == np.isnan(z_max), f"and {lows.label} must both be given, or both be empty.")
+        between = f"the range from {lows.label} to {highs.label}"
+        column.refuse((z < z_min) | (z > z_max), f"is outside {between}.")
+        column.refuse(is_given & is_range & ((low != z_min) | (high != z_max)), f"contradicts {between}.")
+        return RedshiftRanges(
+            redshifts._replace(used=(column, lows, highs)),
+            z_min=np.where(is_given, z_min, low),
+            z_max=np.where(is_given, z_max, high),
+        )
 
     def labels(
         self, *parts: Reading | Redshifts, used: Sequence[Column | None] = (), notes: Sequence[str] = ()

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.storage import write_text
 from eor_gp.datasets.measurements import Measurements, Series
+from eor_gp.datasets.tables.stored import quoted_label
 from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Mockable
@@ -76,21 +78,37 @@ class Measured(Mockable, Generic[Data]):
             model: (samples, rows), as from `model`.
 
         Returns:
-            (samples, rows). It is zero on the free side of a limit.
+            (samples, rows). It is zero on the free side of a limit. Its square is what chi-square loses
+            if the row is left out.
         """
+        return self.in_errors(model - self.data.centre)
+
+    def in_errors(self, residuals: Array) -> Array:
+        """(samples, rows) `residuals` of the model, over each row's error on that side."""
         data = self.require_data(self.data)
-        residuals = model - data.centre
         return residuals / np.where(residuals < 0, data.sigma_lo, data.sigma_hi)
+
+    @property
+    def pull_correlation(self) -> Array:
+        """That of `pulls` over repeated measurements: (rows, rows). Independent rows have none."""
+        return np.eye(len(self.data))
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
         """Minus half the sum of the squared `pulls`: (samples,)."""
         pulls = self.pulls(self.model(prediction))
         return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
 
+    @property
+    def scatter_widths(self) -> tuple[Array, Array]:
+        """The widths of `scatter` below and above zero, each (rows,). A limit has its one error on both sides."""
+        data = self.data
+        smaller = np.minimum(data.sigma_lo, data.sigma_hi)
+        below = np.where(np.isinf(data.sigma_lo), smaller, data.sigma_lo)
+        above = np.where(np.isinf(data.sigma_hi), smaller, data.sigma_hi)
+        return below, above
+
     def scatter(self, count: int, rng: np.random.Generator) -> Array:
         """Draw the model minus the measurement, from each row's two-sided Gaussian.
-
-        A limit scatters by its one error on both sides.
 
         Args:
             count: The number of draws.
@@ -99,11 +117,8 @@ class Measured(Mockable, Generic[Data]):
         Returns:
             (count, rows), in the unit of the data.
         """
-        data = self.data
-        smaller = np.minimum(data.sigma_lo, data.sigma_hi)
-        below = np.where(np.isinf(data.sigma_lo), smaller, data.sigma_lo)
-        above = np.where(np.isinf(data.sigma_hi), smaller, data.sigma_hi)
-        falls_below = rng.random((count, len(data))) < below / (below + above)
+        below, above = self.scatter_widths
+        falls_below = rng.random((count, len(self.data))) < below / (below + above)
         signed_widths = np.where(falls_below, -below, above)
         return signed_widths * np.abs(rng.standard_normal(signed_widths.shape))
 
@@ -124,23 +139,23 @@ class Measured(Mockable, Generic[Data]):
             kind=np.select([free_above, free_below], ["lower_limit", "upper_limit"], default="measurement"),
         )
 
-    def table(self) -> dict[str, Array]:
-        """The columns of numbers that `write` saves, by title: each (rows,), with NaN for an empty cell."""
+    def table(self) -> dict[str, ArrayLike]:
+        """The columns that `write` saves, by title: each (rows,), with NaN for an empty cell."""
         data = self.require_data(self.data)
         redshifts = {"z": data.z} if isinstance(data, Series) else {}
-        return redshifts | {self.column: data.value, "err_lo": data.err_lo, "err_hi": data.err_hi}
+        return {**redshifts, self.column: data.value, "err_lo": data.err_lo, "err_hi": data.err_hi}
 
     def write(self, folder: Path) -> dict[str, str]:
         """Write `table` and each row's kind as CSV in `folder`, and return the `dataset` that names it."""
-        table = self.table()
-        lines = [",".join([*table, "kind"])]
-        for row, kind in enumerate(self.data.kind):
-            cells = [_cell(column[row]) for column in table.values()]
-            lines.append(",".join([*cells, kind]))
+        table = {**self.table(), "kind": self.data.kind}
+        cells = [map(_cell, np.asarray(column).tolist()) for column in table.values()]
+        lines = [",".join(table), *map(",".join, zip(*cells, strict=True))]
         file = f"{self.name}.csv"
         write_text(folder / file, MOCK_HEADING + "\n".join(lines) + "\n")
         return {"dataset": file}
 
 
-def _cell(value: float) -> str:
+def _cell(value: float | str) -> str:
+    if isinstance(value, str):
+        return quoted_label(value)
     return "" if np.isnan(value) else f"{value:.10g}"

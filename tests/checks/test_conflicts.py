@@ -11,7 +11,7 @@ def of_one_quantity(measured, samples=200):
     """The residuals of measurements with unit errors, under the posterior of their mean."""
     spread = np.random.default_rng(0).standard_normal((samples, 1)) / np.sqrt(len(measured))
     rows = [Row("eor_uv", index, f"row {index}") for index in range(len(measured))]
-    return Residuals(rows, np.mean(measured) + spread - measured)
+    return Residuals(rows, np.mean(measured) + spread - measured, np.eye(len(rows)))
 
 
 def test_consistent_measurements_conflict_as_often_as_chance():
@@ -35,4 +35,4 @@ def test_an_outlier_is_named_once_with_its_opponents():
 
 def test_predictions_that_move_apart_are_no_pair():
     pulls = np.random.default_rng(0).standard_normal((500, 2)) * 0.1 + [3, -3]
-    assert find_conflicts(Residuals([Row("a", 0, "a"), Row("b", 0, "b")], pulls)) == ([], 0)
+    assert find_conflicts(Residuals([Row("a", 0, "a"), Row("b", 0, "b")], pulls, np.eye(2))) == ([], 0)

@@ -41,6 +41,13 @@ def test_contradictory_measurements_are_named(tmp_path):
     assert "Low Q_HII(7) cannot be fitted together with High Q_HII(7) (3.4 sigma)." in found.remarks
 
 
+def test_an_offset_that_two_measurements_share_does_not_change_their_conflict(tmp_path):
+    rows = [(7, 0.3, 0.04, "wings", 0.1), (7, 0.6, 0.08, "wings", 0.1)]
+    table = fractions(tmp_path / "q.csv", rows, "z,Q,err,modelling,modelling_offset")
+    (conflict,) = checked(tanh_run(table)).conflicts
+    assert conflict.sigma == pytest.approx(0.3 / np.hypot(0.04, 0.08), abs=1e-3)
+
+
 def test_conflict_between_data_sets_is_named(tmp_path):
     table = fractions(tmp_path / "q.csv", [(7, 0.5, 0.1, "Quasars")])
     found = checked(tanh_run(table, "0.075+-0.004", reionization_width=2.0))

@@ -27,6 +27,7 @@ SOURCES = {
     "bins": (load_uv_bins, "uvlf_binned"),
     "qhii_paper": (load_qhii, "qhii_paper"),
     "edited": (load_qhii, "qhii_modern+Jin2023-Mason2018"),
+    "ranges": (load_qhii, {"z": ["6-7", "~8"], "Q": ["0.5+-0.1", "0.2+-0.1"]}),
     "levels": (load_qhii, {"z": ["~6", 7, 8], "x_HI": ["<0.3 (2 sigma)", "0.6+-0.3 (95%)", ">0.7"]}),
     "tau": (load_tau, "planck18_nolens"),
     "typed": (load_tau, "0.054+-0.007"),

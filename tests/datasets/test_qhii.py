@@ -105,3 +105,54 @@ def test_refusals_name_file_and_line(saved, text, message):
 def test_wrong_names(source, message):
     with pytest.raises(InputError, match=message):
         load_qhii(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "ranges"),
+    [
+        ("z,Q,err\n6.5-7.5,0.4,0.1\n8,0.3,0.1", [(6.5, 7, 7.5), (8, 8, 8)]),
+        ("z,Q,err\n$6<z<8$,0.4,0.1\n9+-0.5,0.3,0.1", [(6, 7, 8), (9, 9, 9)]),
+        ("z_min,z_max,Q,err\n6.5,7.5,0.4,0.1", [(6.5, 7, 7.5)]),
+        ("z,z_min,z_max,Q,err\n6.5,5.5,8,0.4,0.1\n9,,,0.3,0.1", [(5.5, 6.5, 8), (9, 9, 9)]),
+    ],
+)
+def test_a_row_keeps_its_range_of_redshift(saved, text, ranges):
+    data = load_qhii(saved(text))
+    assert list(zip(data.z_min, data.z, data.z_max, strict=True)) == ranges
+
+
+def test_only_a_redshift_that_is_no_range_is_said_to_be_taken_at_its_centre(saved):
+    (note,) = load_qhii(saved("z,Q,err\n6-7,0.4,0.1\n~8,0.3,0.1")).notes
+    assert "1 cell(s) of z are taken at their centre: '~8'" in note
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z,Q,err,modelling,modelling_offset\n7,0.4,0.1,Lya,0.05\n8,0.3,0.1,,",
+        "z,x_HI [%],err,Modeling,modeling offset [%]\n7,60,10,Lya,5\n8,70,10,-,0",
+    ],
+)
+def test_rows_name_the_modelling_that_they_share(saved, text):
+    data = load_qhii(saved(text))
+    assert data.modelling == ("Lya", "")
+    assert data.modelling_offset == pytest.approx([0.05, 0])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("z,z_min,z_max,Q,err\n9,6,8,0.4,0.1", "line 2: z = '9' is outside the range"),
+        ("z,z_min,z_max,Q,err\n7,6,,0.4,0.1", "line 2: z_max = '' and z_min must both"),
+        ("z,z_min,z_max,Q,err\n6-8,6,9,0.4,0.1", "line 2: z = '6-8' contradicts"),
+        ("z,Q,err\n10-40,0.4,0.1", "line 2: z = '10-40' is outside 0 to 30"),
+        ("z,Q,err,modelling_offset\n7,0.4,0.1,0.1", r"line 1: no column for .*\(modelling\)"),
+        ("z,Q,err,modelling,modelling_offset\n7,0.4,0.1,,0.1", "line 2: .*needs the name"),
+        ("z,Q,err,modelling,modelling_offset\n7,0.4,0.1,a,", "line 2: .*is empty"),
+        ("z,Q,err,modelling,modelling_offset\n7,0.4,0.1,a,-0.1", "line 2: .*outside 0 to 1"),
+        ("z,Q [%],err,modelling,modelling_offset\n7,40,10,a,0.5", "line 1: the unit of"),
+    ],
+)
+def test_wrong_ranges_and_offsets_are_refused(saved, text, message):
+    with pytest.raises(InputError, match=rf"mine\.csv, {message}"):
+        load_qhii(saved(text))

@@ -16,6 +16,7 @@ from eor_gp.datasets.qhii import qhii_names
 from eor_gp.datasets.tau import tau_keys
 from eor_gp.datasets.uv.densities import uv_names
 from eor_gp.likelihoods.lya import LymanAlpha
+from eor_gp.likelihoods.qhii import IonizedFraction
 from eor_gp.likelihoods.registry import find_likelihood
 
 from support import plain_model
@@ -34,21 +35,17 @@ def log10_rho(z):
 POINTS = {
     "eor_uv": (GALAXIES, lambda data: log10_rho(data.z)),
     "eor_emissivity": (GALAXIES, lambda data: log10_rho(data.z) + 25.2),
-    "eor_qhii": (RAMP, lambda data: np.interp(data.z, [5, 10], [1, 0])),
     "eor_tau": ({"tau_reio": 0.07}, lambda data: np.full(len(data), 0.07)),
 }
 
 
 def plain_chi2(data, model):
-    """From the rows as published. Only a limit that has no error takes its width from the reader."""
+    """From the rows as published."""
     total = 0.0
     for row, predicted in enumerate(model):
         miss = predicted - data.value[row]
         error = data.err_lo[row] if miss < 0 else data.err_hi[row]
-        if np.isnan(data.err_lo[row]) and np.isnan(data.err_hi[row]):
-            edge = {"lower_limit": 1.0, "upper_limit": 0.0}[data.kind[row]]
-            total += ((predicted - edge) / min(data.sigma_lo[row], data.sigma_hi[row])) ** 2
-        elif miss != 0 and data.kind[row] != ("upper_limit" if miss < 0 else "lower_limit"):
+        if miss != 0 and data.kind[row] != ("upper_limit" if miss < 0 else "lower_limit"):
             total += (miss / error) ** 2
     return total
 
@@ -62,6 +59,46 @@ def test_a_table_has_its_stored_chi2_which_is_that_of_the_plain_formula(name, da
     found = chi2(likelihood, Theory(point, needs=likelihood.needs).predict())
     assert found == pytest.approx(STORED[name][dataset], rel=1e-6)
     assert found == pytest.approx(plain_chi2(likelihood.data, model(likelihood.data)), rel=1e-3)
+
+
+def ramp_mean(low, high):
+    return np.interp(np.linspace(low, high, 2001), [5, 10], [1, 0]).mean()
+
+
+def fraction_pull(data, row):
+    """The pull of RAMP on one ionized fraction, by the formulae of docs/likelihoods.md."""
+    Q = (ramp_mean(data.z_min[row], data.z[row]) + ramp_mean(data.z[row], data.z_max[row])) / 2
+    centre = data.centre[row]
+    distance = min(centre, 1 - centre)
+    if distance < 0.25:
+        Q = min(Q, max(centre, 1 - 1e-4)) if centre > 0.5 else max(Q, min(centre, 1e-4))
+    miss = Q - centre
+    errors = (data.sigma_lo[row], data.sigma_hi[row])
+    error, other = errors if miss < 0 else errors[::-1]
+    faces_edge = (miss > 0) == (centre > 0.5)
+    if not (faces_edge and distance < 0.25 and error < other < np.inf):
+        return miss / error
+    bend = min((1 - 4 * distance) * (1 / error - 1 / other), 1 / distance)
+    return np.sign(miss) * np.log(1 - bend * abs(miss)) / np.log(1 - bend * error)
+
+
+@pytest.mark.parametrize("dataset", STORED["eor_qhii"])
+def test_ionized_fractions_have_their_stored_chi2_which_is_that_of_a_full_covariance(dataset):
+    likelihood = IonizedFraction(dataset=dataset)
+    data = likelihood.data
+    pulls = np.array([fraction_pull(data, row) for row in range(len(data))])
+    is_two_sided = np.isfinite(data.sigma_lo + data.sigma_hi)
+    errors = np.where(
+        is_two_sided, (data.sigma_lo + data.sigma_hi) / 2, np.fmin(data.sigma_lo, data.sigma_hi)
+    )
+    loadings = data.modelling_offset / errors
+    is_tied = np.equal.outer(data.modelling, data.modelling) & np.outer(is_two_sided, is_two_sided)
+    identity = np.eye(len(data), dtype=bool)
+    covariance = identity + np.outer(loadings, loadings) * (is_tied | identity)
+
+    found = chi2(likelihood, Theory(RAMP).predict())
+    assert found == pytest.approx(STORED["eor_qhii"][dataset], rel=1e-6)
+    assert found == pytest.approx(pulls @ np.linalg.solve(covariance, pulls), rel=1e-3)
 
 
 @pytest.mark.slow

@@ -17,6 +17,8 @@ RECORDS = json.loads((HERE / "values.json").read_text())
 TOLERANCE = 1e-9  # relative or absolute, whichever is looser
 CLASS_NOISE = 3e-4  # ten times the most that another processor's rounding was seen to change
 CLASS_RUNS_IN_CI = {"joint", "background_theta_s", "linear_forecast"}
+# Here the release's plain Gaussians in Q were wrong, beside x_HI = 0. The changelog's upgrade step brings them back.
+NEED_PLAIN_QHII = {"reconstruction"}
 on_request = pytest.mark.skipif(
     not os.environ.get("EOR_GP_ALL_RELEASED"), reason="costly: set EOR_GP_ALL_RELEASED=1"
 )
@@ -58,7 +60,10 @@ def class_tolerance():
 def test_a_run_gives_the_recorded_values(released_runs, name, request):
     record = RECORDS[name]
     tolerance = request.getfixturevalue("class_tolerance") if record["uses_class"] else TOLERANCE
-    posterior = eor_gp.Posterior(eor_gp.read_param(released_runs / f"{name}.param"))
+    run = eor_gp.read_param(released_runs / f"{name}.param")
+    if name in NEED_PLAIN_QHII:
+        run = run.with_options("eor_qhii", plain=True)
+    posterior = eor_gp.Posterior(run)
     assert list(posterior.names) == list(record["points"])
 
     points = np.transpose(list(record["points"].values()))

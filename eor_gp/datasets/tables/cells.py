@@ -185,15 +185,24 @@ def parse_position(cell: str) -> float | None:
 
     `~7`, `z=7`, `7+-0.2` and `6.5-7.5` all give 7. A limit is no position.
     """
-    text = re.sub(r"^(z ?[=~]|~) ?", "", _unmarked(cell))
-    quoted = parse_quoted(text)
+    quoted = parse_quoted(_bare_position(cell))
     if quoted:
         return None if quoted.bound else quoted.value
-    ends = re.fullmatch(rf"({_DIGITS}) ?(?:--?|to|< ?z ?<) ?({_DIGITS})", text)
+    ends = parse_range(cell)
+    return sum(ends) / 2 if ends else None
+
+
+def parse_range(cell: str) -> tuple[float, float] | None:
+    """Read the ends of a position such as `6.5-7.5`, `6.5 to 7.5` or `6.5<z<7.5`, or give None."""
+    ends = re.fullmatch(rf"({_DIGITS}) ?(?:--?|to|< ?z ?<) ?({_DIGITS})", _bare_position(cell))
     if not ends:
         return None
     low, high = (float(end.replace(",", ".")) for end in ends.groups())
-    return (low + high) / 2 if low < high else None
+    return (low, high) if low < high else None
+
+
+def _bare_position(cell: str) -> str:
+    return re.sub(r"^(z ?[=~]|~) ?", "", _unmarked(cell))
 
 
 def is_numeric(cell: str) -> bool:

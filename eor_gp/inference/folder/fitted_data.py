@@ -31,7 +31,7 @@ INDEX_FILE = "index.json"
 # or how the rows are treated, adds the old value here.
 RELEASED_OPTIONS: dict[str, dict[str, Any]] = {
     "eor_uv": {"dataset": "uv17_a"},
-    "eor_qhii": {"dataset": "qhii_paper"},
+    "eor_qhii": {"dataset": "qhii_paper", "plain": True},
     "eor_tau": {"dataset": "paper_prior"},
     "eor_emissivity": {"dataset": "ndot_ion"},
     "eor_lya": {"dataset": "desi_dr1"},

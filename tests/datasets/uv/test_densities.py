@@ -48,7 +48,8 @@ def test_conversion_agrees_with_the_lensing_fields():
     assert np.all(deep.value > usual.value + 0.1)
     pulls = (deep.value[:7] - lensed.value) / np.hypot(deep.err_hi[:7], lensed.err_hi)
     assert np.abs(pulls).max() < 1.2
-    np.testing.assert_allclose(deep.value, load_uv("uvlf_schechter", -13).value, atol=0.006)
+    step_of_fits = load_uv("uvlf_schechter", -13).value - load_uv("uvlf_schechter").value
+    np.testing.assert_allclose(deep.value - usual.value, step_of_fits, atol=1e-9)
 
 
 def test_mixed_truncations_are_converted_or_refused(saved):

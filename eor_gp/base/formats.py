@@ -40,7 +40,7 @@ MOCKS = FileKind("record of mocks", 1)
 HISTORY_SUMMARY = FileKind("summary of a history", 1)
 PAPER_SUMMARY = FileKind("summary of a paper's table", 1)
 REWEIGHTED_SUMMARY = FileKind("summary of a reweighted chain", 1)
-MONTEPYTHON_RECORD = FileKind("record of a MontePython run", 1)
+MONTEPYTHON_RECORD = FileKind("record of a MontePython run", 2)  # format 1 means the data of 0.1.0
 
 SIMULATION_SUMMARY = FileKind("summary of a simulation", 1)
 CAMPAIGN_TASK = FileKind("cosmology of a campaign", 1)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.identity import differences
 from eor_gp.base.storage import read_json, write_json
 from eor_gp.datasets.text import read_text
+from eor_gp.inference.folder.fitted_data import as_released
 from eor_gp.inference.param_file.reader import literal
 from eor_gp.inference.posterior import Posterior
+from eor_gp.inference.run import Run
 
 LOG = "log.param"
 RECORD = "eor_gp.json"
@@ -35,6 +38,15 @@ def require_same_run(folder: Path, identity: Mapping[str, Any]) -> None:
         raise InputError(
             f"{folder} holds a different run (it differs in: {', '.join(changed)}). Use a new folder."
         )
+
+
+def as_begun(run: Run, folder: Path) -> Run:
+    """The run whose chains `folder` holds. If 0.1.0 began them, it has that release's data and their treatment."""
+    record = folder / RECORD
+    if not record.exists() or read_json(record, formats.MONTEPYTHON_RECORD)["format"] > 1:
+        return run
+    likelihoods = {name: as_released(name, options) for name, options in run.likelihoods.items()}
+    return replace(run, likelihoods=likelihoods)
 
 
 def record_run(

@@ -58,6 +58,7 @@ def prepare(data: Any) -> None:
     is_new = data.log_flag
     if not is_new:
         folder.require_same_run(output, identity)
+        run = folder.as_begun(run, output)
 
     if hosted.involves_pack(pack, [*run.settings, *_at_start(data).cosmo_arguments]):
         Class.active = _with_pack(data, run, pack)

@@ -79,7 +79,7 @@ def on_stored_data(run: Run, folder: Path) -> Run:
 def stored_options(likelihood: str, options: Options, folder: Path) -> Options:
     """A likelihood's `options`, changed so that it fits the data that it fitted in `folder`."""
     if read_json(folder / JOB_FILE, formats.JOB)["format"] == 1:
-        return _as_released(likelihood, options)
+        return as_released(likelihood, options)
     entry = _read_index(folder).get(likelihood)
     if entry is None:
         return options
@@ -144,7 +144,8 @@ def _read_index(folder: Path) -> dict[str, dict[str, str]]:
     return read_json(file, formats.FITTED_DATA)["likelihoods"]
 
 
-def _as_released(likelihood: str, options: Options) -> Options:
+def as_released(likelihood: str, options: Options) -> Options:
+    """A likelihood's `options`, changed so that it fits what they gave in 0.1.0, and treats it as that did."""
     released = {**RELEASED_OPTIONS.get(likelihood, {}), **options}
     edition = f"{released.get('dataset')}{_RELEASED_EDITION}"
     return {**released, "dataset": edition} if is_shipped(edition) else released

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from eor_gp import Posterior, read_param
+
 RUN = """data.experiments = ['eor_qhii']
 eor_qhii.dataset = 'q.csv'
 data.parameters['z_reio'] = [7.5, 5, 12, 0.5, 1, 'cosmo']
@@ -40,3 +42,14 @@ def test_a_mock_follows_its_fiducial_and_is_recorded(host, tmp_path):
     )
     assert host.loglike(z_reio=9.0) == pytest.approx(0, abs=1e-6)
     assert json.loads((tmp_path / "out/eor_gp.json").read_text())["mocks"]["eor_saras"]["z_reio"] == 9.0
+
+
+def test_a_folder_of_the_first_release_goes_on_with_the_likelihood_of_its_chains(host, tmp_path):
+    text = RUN.replace("q.csv", "qhii_modern")
+    today = host.start(text).loglike()
+    record = tmp_path / "out/eor_gp.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 1}))
+    run = read_param(host.param).with_options("eor_qhii", dataset="qhii_modern@0.1.0", plain=True)
+    released = Posterior(run)([7.5]).item()
+    assert released != pytest.approx(today)
+    assert host.start(text).loglike() == pytest.approx(released)

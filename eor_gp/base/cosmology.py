@@ -19,10 +19,13 @@ BOLTZMANN_EV = 8.617333e-5  # eV/K
 T_CMB = 2.7255  # K
 NU_21 = 1420.405751768  # MHz
 N_EFF = 3.044
+NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
+T_MASSIVE = 0.71611  # the temperature of massive neutrinos over that of the photons
+T_MASSIVE_EV = T_MASSIVE * T_CMB * BOLTZMANN_EV  # today
+N_EFF_PER_MASSIVE = T_MASSIVE**4 / (4 / 11) ** (4 / 3)
+NEUTRINO_PER_PHOTON = 7 / 8 * (4 / 11) ** (4 / 3)  # in energy, for one massless species
 
 _OMEGA_PHOTONS = 2.47298e-5  # Omega h^2, at T_CMB
-_NEUTRINO_PER_PHOTON = 7 / 8 * (4 / 11) ** (4 / 3)  # in energy, for one massless species
-_T_MASSIVE = 0.71611  # the temperature of massive neutrinos over that of the photons
 _Z_LAST_SCATTERING = 1090.0
 
 # Mukherjee, Dey & Pal (2024), section 6.2.
@@ -47,6 +50,12 @@ def _polynomials(z: ArrayLike, count: int) -> Array:
 def hubble_interpolator(z: ArrayLike) -> Array:
     """The (Z_NODES, z) matrix that takes `Background.ln_hubble` to ln H at `z`."""
     return _TO_SERIES @ _polynomials(z, len(_TO_SERIES))
+
+
+def integral_from_today(values: Array, z: ArrayLike) -> Array:
+    """The integral over ln(1 + z), from 0 to `z`, of (cosmologies, Z_NODES) `values`: (cosmologies, z)."""
+    series = values @ _TO_INTEGRAL
+    return series @ _polynomials(z, series.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +92,7 @@ class Background:
     def comoving_distance(self, z: ArrayLike) -> Array:
         """The distance along the line of sight, in Mpc."""
         per_ln_redshift = C_KM_S * (1 + Z_NODES) * np.exp(-self.ln_hubble)
-        series = per_ln_redshift @ _TO_INTEGRAL
-        return series @ _polynomials(z, series.shape[1])
+        return integral_from_today(per_ln_redshift, z)
 
     def transverse_distance(self, z: ArrayLike) -> Array:
         """The comoving angular-diameter distance, in Mpc."""
@@ -158,12 +166,12 @@ def analytic_background(
     """
     # Densities are Omega h^2, as (scale factors, cosmologies). The last scale factor is today's.
     a = np.append(1 / (1 + Z_NODES), 1.0)[:, None]
-    n_massive = np.multiply(deg_ncdm, _T_MASSIVE**4 / (4 / 11) ** (4 / 3))
-    mass_over_temperature = a * np.abs(m_ncdm) / (_T_MASSIVE * T_CMB * BOLTZMANN_EV)
+    n_massive = np.multiply(deg_ncdm, N_EFF_PER_MASSIVE)
+    mass_over_temperature = a * np.abs(m_ncdm) / T_MASSIVE_EV
     # Komatsu et al. (2011), Eq. 26: the energy of a massive neutrino over that of a massless one.
     energy_ratio = (1 + (0.3173 * mass_over_temperature) ** 1.83) ** (1 / 1.83)
-    massive = _OMEGA_PHOTONS * _NEUTRINO_PER_PHOTON * n_massive * energy_ratio
-    radiation = _OMEGA_PHOTONS * (1 + _NEUTRINO_PER_PHOTON * np.asarray(N_ur))
+    massive = _OMEGA_PHOTONS * NEUTRINO_PER_PHOTON * n_massive * energy_ratio
+    radiation = _OMEGA_PHOTONS * (1 + NEUTRINO_PER_PHOTON * np.asarray(N_ur))
     density = (omega_b + omega_cdm) / a**3 + (radiation + massive) / a**4 + np.multiply(Omega_k, h**2) / a**2
 
     dark_energy_today = h**2 - density[-1]

@@ -11,6 +11,7 @@ from eor_gp.datasets.names import cite_key
 from .base import Likelihood
 
 CMB_TAU = "the CMB's optical depth"  # its large-scale polarization, or a tau that was fitted to that
+UV_GALAXIES = "the galaxies' UV light"  # their luminosity functions, or the densities summed from those
 # What a row of a published table stands for. See `published_results`.
 FOREST_FIT = "fit"  # a paper's x_HI, photoionization rate and mean free path at one redshift
 BACKGROUND = "ionizing background"  # its emissivity there, which is its rate over its path

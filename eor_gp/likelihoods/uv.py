@@ -12,6 +12,7 @@ from eor_gp.theory.prediction import Prediction
 
 from .base import Linearise, UVInformation
 from .measured import Measured
+from .overlap import UV_GALAXIES
 
 
 @dataclass(kw_only=True, eq=False)
@@ -45,9 +46,14 @@ class UVDensity(Measured[UVData]):
         """The galaxies' light."""
         return Needs(sources=True)
 
+    @property
+    def uses(self) -> frozenset[str]:
+        """The surveys of galaxies."""
+        return frozenset({UV_GALAXIES})
+
     def model(self, prediction: Prediction) -> Array:
         """log10 rho_UV in erg/s/Hz/Mpc^3 at each row's redshift: (samples, rows)."""
-        return prediction.sources.log10_rho @ self._grid_to_data
+        return prediction.sources.log10_rho_down_to(self.data.m_trunc) @ self._grid_to_data
 
     def uv_information(self, linearise: Linearise) -> UVInformation:
         """The rows, each with the mean of its two errors. A limit says nothing."""

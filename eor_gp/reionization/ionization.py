@@ -47,12 +47,20 @@ class Sources:
         """Ionizing photons that reach the intergalactic gas, per s and comoving Mpc^3: (samples, Z_GRID)."""
         return self.log10_rho + self.log10_fesc_xi
 
+    def log10_rho_down_to(self, m_trunc: float) -> Array:
+        """`log10_rho` for data that reach the magnitude `m_trunc`. A free curve counts whatever its data do."""
+        return self.log10_rho
+
 
 def grid_interpolator(z: ArrayLike) -> Array:
     """The (Z_GRID, z) matrix that takes values on Z_GRID to `z`, by the cubic through the nearest four."""
-    position = np.atleast_1d(z) / Z_GRID[1]
-    first = np.clip(position.astype(int) - 1, 0, len(Z_GRID) - 4)
-    matrix = np.zeros((len(Z_GRID), len(position)))
+    return cubic_interpolator(np.atleast_1d(z) / Z_GRID[1], len(Z_GRID))
+
+
+def cubic_interpolator(position: Array, size: int) -> Array:
+    """The (size, position) matrix that takes values at 0, 1, 2, ... to `position`, by the nearest four."""
+    first = np.clip(position.astype(int) - 1, 0, size - 4)
+    matrix = np.zeros((size, len(position)))
     for own in range(4):
         lagrange_factors = [(position - first - other) / (own - other) for other in range(4) if other != own]
         matrix[first + own, np.arange(len(position))] = np.prod(lagrange_factors, axis=0)

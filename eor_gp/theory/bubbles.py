@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eor_gp.base.arrays import Array, Mask
+from eor_gp.base.cosmology import NEUTRINO_EV
 from eor_gp.base.errors import InputError
 from eor_gp.base.parameters import UNBOUNDED, Derived, Interval, Parameter
 from eor_gp.base.parts import Cosmology, Needs, Part, Setup
 from eor_gp.reionization.emulator.emulator import Emulated, Emulator, load_emulator
 
-from .names import COSMOLOGICAL, NEUTRINO_EV, NEUTRINO_SUMS, massive_neutrinos
+from .names import COSMOLOGICAL, NEUTRINO_SUMS, massive_neutrinos
 from .observable import Observable
 from .volume import LOG10_MMIN
 

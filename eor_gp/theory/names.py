@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eor_gp.base.arrays import Array
-from eor_gp.base.cosmology import FIDUCIAL, T_CMB
+from eor_gp.base.cosmology import FIDUCIAL, NEUTRINO_EV, T_CMB
 from eor_gp.base.errors import InputError, nearest, require_within
 from eor_gp.base.parameters import UNBOUNDED, Interval
 from eor_gp.base.parts import Cosmology
@@ -27,7 +27,6 @@ _OTHER_SPECIES = re.compile(r".*(idm|dcdm).*|.*ncdm_psd.*")
 # The settings for which a massive species weighs what NEUTRINO_EV says.
 _USUAL_NEUTRINOS = {"T_ncdm": 0.71611, "ksi_ncdm": 0.0, "T_cmb": T_CMB}
 NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")  # MontePython's names for it, in eV
-NEUTRINO_EV = 93.14  # the sum of masses for Omega h^2 = 1, as MontePython has it
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), *NEUTRINO_SUMS)
 
 # MontePython 3.6 rewrites the parameters that match this too, and `class_arguments` does not.

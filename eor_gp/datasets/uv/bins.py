@@ -1,26 +1,29 @@
 """UV luminosity functions in bins of magnitude, and the functions fitted to them."""
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eor_gp.base.arrays import Array
+from eor_gp.base.errors import InputError
 from eor_gp.datasets.catalog import shipped_sets
 from eor_gp.datasets.measurements import Series, constraints
 from eor_gp.datasets.selection import Selection, load_series
 from eor_gp.datasets.sources import Source
+from eor_gp.datasets.tables.quantities import Quantity
 from eor_gp.datasets.tables.values import read_values
 
 from .luminosity_function import LuminosityFunction, fit_bins
-from .quantities import MAGNITUDE, PHI, TRUNCATION, USUAL_TRUNCATION, VOCABULARY
+from .quantities import HUBBLE, MAGNITUDE, MATTER, PHI, TRUNCATION, USUAL_TRUNCATION, VOCABULARY, WIDTH
 
 MAX_SAMPLES = 100
 MIN_DETECTIONS = 3
 _MAGNITUDE_RANGE = (-26, -8)
 _MAX_PHI = 100  # per magnitude and Mpc^3
 _LOG10_DENSITY_RANGE = (18, 28)  # of a fit
+_OPTIONAL_RANGES = {WIDTH: (0.01, 5.0), HUBBLE: (50.0, 100.0), MATTER: (0.2, 1.0)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,11 +32,17 @@ class BinnedLuminosityFunction(Series):
 
     Attributes:
         magnitude: The absolute AB magnitude at the centre of each bin.
+        width: Its full width in magnitudes, or NaN if the table gives none.
+        H0: The Hubble constant that its paper assumed, in km/s/Mpc, or NaN likewise.
+        Omega_m: The matter density of that flat cosmology, or NaN likewise.
     """
 
     title: ClassVar[str] = "phi"
 
     magnitude: Array
+    width: Array
+    H0: Array
+    Omega_m: Array
 
     def samples(self) -> dict[tuple[float, str], NDArray[np.intp]]:
         """The rows of each redshift and reference, from bright to faint. Keys are in rising redshift."""
@@ -42,9 +51,28 @@ class BinnedLuminosityFunction(Series):
             rows.setdefault((float(self.z[row]), self.references[row]), []).append(row)
         return {key: np.array(rows[key]) for key in sorted(rows)}
 
+    def with_widths(self) -> Self:
+        """The same bins. If they have no widths, each reaches halfway to its nearest neighbour, with a note.
+
+        Raises:
+            InputError: If a bin has neither a width nor a neighbour.
+        """
+        if np.isfinite(self.width).all():
+            return self
+        width = np.empty(len(self))
+        for (z, _), rows in self.samples().items():
+            if len(rows) == 1:
+                raise InputError(f"{self.name}: the only bin at z={z:g} has no width. Add a column titled width.")
+            gaps = np.diff(self.magnitude[rows], prepend=-np.inf, append=np.inf)
+            width[rows] = np.minimum(gaps[:-1], gaps[1:])
+        note = f"{self.name}: there is no column width, so each bin is as wide as the step to its nearest neighbour."
+        return replace(self, width=width, notes=(*self.notes, note))
+
     def as_columns(self) -> dict[str, ArrayLike]:
         """The columns of a table that reads back to these bins, by title."""
-        return {"z": self.z, "M_UV": self.magnitude, **super().as_columns()}
+        optional = {WIDTH.name: self.width, HUBBLE.name: self.H0, MATTER.name: self.Omega_m}
+        given = {title: column for title, column in optional.items() if np.isfinite(column).all()}
+        return {"z": self.z, "M_UV": self.magnitude, **super().as_columns(), **given}
 
 
 def load_uv_bins(source: Source = "uvlf_binned") -> BinnedLuminosityFunction:
@@ -77,11 +105,21 @@ def read_bins(selection: Selection) -> BinnedLuminosityFunction:
         "is not a number per magnitude and Mpc^3. Title it log10_phi, or state a factor: phi [1e-6].",
     )
     redshifts = selection.redshifts()
+    optional = {quantity: table.find(quantity) for quantity in _OPTIONAL_RANGES}
+
+    def stated(quantity: Quantity) -> Array:
+        column = optional[quantity]
+        return column.between(*_OPTIONAL_RANGES[quantity]) if column else np.full(len(table), np.nan)
+
+    used = [axis, table.labelling(TRUNCATION), *optional.values()]
     bins = BinnedLuminosityFunction(
         z=redshifts.z,
         magnitude=magnitude,
+        width=stated(WIDTH),
+        H0=stated(HUBBLE),
+        Omega_m=stated(MATTER),
         **constraints(reading, edges=(0.0, np.inf)),
-        **selection.labels(reading, redshifts, used=[axis, table.labelling(TRUNCATION)], notes=notes),
+        **selection.labels(reading, redshifts, used=used, notes=notes),
     )
     for (z, _), rows in bins.samples().items():
         repeats = rows[1:][np.diff(magnitude[rows]) == 0]

@@ -31,8 +31,12 @@ MAGNITUDE = Quantity(
 PHI = Quantity(
     "phi", spellings("phi|numberdensity", "|uv|muv|m|k"), ("Mpc^-3 mag^-1", "Mpc^-3"), takes=MEASURED
 )
+WIDTH = Quantity("width", spellings("|bin|m|muv|mag|muvbin", "width|binsize"), units=("mag",), is_label=True)
+HUBBLE = Quantity("H0", spellings("h0"), units=("km/s/Mpc",), is_label=True)
+MATTER = Quantity("Omega_m", spellings("omegam|omegam0|om0"), is_label=True)
+OF_BINS = (MAGNITUDE, PHI, WIDTH, HUBBLE, MATTER)
 
-VOCABULARY = measurement_vocabulary(DENSITY, TRUNCATION, PHI_STAR, M_STAR, ALPHA, BETA, FORM, MAGNITUDE, PHI)
+VOCABULARY = measurement_vocabulary(DENSITY, TRUNCATION, PHI_STAR, M_STAR, ALPHA, BETA, FORM, *OF_BINS)
 
 USUAL_TRUNCATION = -17.0
 TRUNCATION_RANGE = (-20.0, -8.0)

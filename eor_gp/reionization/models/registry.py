@@ -5,6 +5,7 @@ from eor_gp.base.options import PREFIX, find_class
 
 from .base import Model
 from .evolving import Evolving, EvolvingProcess
+from .halo import Halo
 from .sinks import ProcessWithSinks
 from .tanh import Tanh
 from .uv_curves import GaussianProcess, Nodes
@@ -12,7 +13,7 @@ from .uv_curves import GaussianProcess, Nodes
 # The shipped models that have parameters, each with its default options.
 MODELS: dict[str, Model] = {
     model.name: model
-    for model in (ProcessWithSinks(), GaussianProcess(), Nodes(), Evolving(), EvolvingProcess(), Tanh())
+    for model in (ProcessWithSinks(), Halo(), GaussianProcess(), Nodes(), Evolving(), EvolvingProcess(), Tanh())
 }
 
 

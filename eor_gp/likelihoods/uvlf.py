@@ -1,0 +1,95 @@
+"""eor_uvlf: UV luminosity functions in bins of magnitude."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eor_gp.base.arrays import Array, Values
+from eor_gp.base.parts import Needs
+from eor_gp.datasets.uv.bins import BinnedLuminosityFunction, load_uv_bins
+from eor_gp.theory.luminosity import LuminosityFunction, Survey
+from eor_gp.theory.prediction import Prediction
+
+from .measured import Measured
+from .overlap import UV_GALAXIES
+
+DEFAULT_BINS = "uvlf_modern"
+USUAL_H0 = 70.0  # km/s/Mpc. Nearly all papers take this, with the next.
+USUAL_OMEGA_M = 0.3
+
+
+@dataclass(kw_only=True, eq=False)
+class UVLuminosityFunction(Measured[BinnedLuminosityFunction]):
+    """Numbers of galaxies per magnitude and Mpc^3, against the `halo` model as each paper would see it.
+
+    It also has the options of `Measured`.
+
+    Attributes:
+        dataset: A shipped set, or the path of a table of bins.
+        error_floor: No error is less than this share of its bin's value. It stands for cosmic variance.
+        observable: The model's bins. It is no option.
+    """
+
+    name = "eor_uvlf"
+    column = "phi"
+
+    dataset: str = DEFAULT_BINS
+    error_floor: float = 0.2
+
+    def __post_init__(self) -> None:
+        self.require(0 <= self.error_floor <= 1, "error_floor", "a share from 0 to 1")
+        super().__post_init__()
+        data = self.data
+        self.observable = LuminosityFunction(
+            surveys=tuple(map(Survey, data.z.tolist(), data.H0.tolist(), data.Omega_m.tolist())),
+            magnitudes=tuple(data.magnitude.tolist()),
+            widths=tuple(data.width.tolist()),
+        )
+
+    def load(self) -> BinnedLuminosityFunction:
+        """The bins of `dataset`, each with a width, a cosmology, and errors that reach the floor."""
+        return self._floored(_with_cosmology(load_uv_bins(self.dataset).with_widths()))
+
+    @property
+    def needs(self) -> Needs:
+        """The model's luminosity functions."""
+        return Needs(observables=(self.observable,))
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The surveys of galaxies."""
+        return frozenset({UV_GALAXIES})
+
+    def model(self, prediction: Prediction) -> Array:
+        """The mean of phi over each bin, per magnitude and Mpc^3 in its paper's cosmology: (samples, rows)."""
+        return prediction.of(self.observable)
+
+    def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
+        """Centre each row on the model. The floor holds for the new values too, as it will in the mock's file."""
+        super().simulate(prediction, nuisance, rng)
+        self.data = self._floored(self.data)
+
+    def table(self) -> dict[str, Array]:
+        """The columns that `write` saves, with each bin's place and cosmology."""
+        data = self.require_data(self.data)
+        places = {"z": data.z, "M_UV": data.magnitude, "width": data.width}
+        return places | super().table() | {"H0": data.H0, "Omega_m": data.Omega_m}
+
+    def _floored(self, bins: BinnedLuminosityFunction) -> BinnedLuminosityFunction:
+        floor = self.error_floor * bins.value
+        return replace(
+            bins,
+            err_lo=np.maximum(bins.err_lo, floor),
+            err_hi=np.maximum(bins.err_hi, floor),
+            sigma_lo=np.maximum(bins.sigma_lo, floor),
+            sigma_hi=np.maximum(bins.sigma_hi, floor),
+        )
+
+
+def _with_cosmology(bins: BinnedLuminosityFunction) -> BinnedLuminosityFunction:
+    """The bins with the usual cosmology, and a note of that, where their table states none."""
+    for name, usual in {"H0": USUAL_H0, "Omega_m": USUAL_OMEGA_M}.items():
+        if np.isnan(getattr(bins, name)).all():
+            note = f"{bins.name}: there is no column {name}, so the paper is taken to assume {name} = {usual:g}."
+            bins = replace(bins, notes=(*bins.notes, note), **{name: np.full(len(bins), usual)})
+    return bins

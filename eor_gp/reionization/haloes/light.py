@@ -1,0 +1,70 @@
+"""The light of a population of galaxies, on the grid of the solver."""
+
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+
+from eor_gp.base.arrays import Array
+from eor_gp.datasets.uv.luminosity_function import AB_ZERO, M_BRIGHT
+from eor_gp.reionization.history import Z_START
+from eor_gp.reionization.ionization import Z_GRID, Sources, cubic_interpolator
+
+from .galaxies import MAGNITUDES_PER_E_FOLD, Population
+
+M_TRUNC = -17.0  # the faintest magnitude that `log10_rho` counts
+_NODES = 41  # the light is summed at redshifts in equal steps of sqrt(1 + z), and interpolated
+_ROOTS = np.linspace(1, np.sqrt(1 + Z_START), _NODES)
+_REDSHIFTS = tuple((_ROOTS**2 - 1).tolist())
+_MAGNITUDE_NODES = 16
+
+
+class HaloSources(Sources):
+    """The `Sources` of galaxies in haloes. Each curve is computed when it is first read.
+
+    The emissivity counts every halo. `log10_rho` is what a survey sees: the light of galaxies brighter
+    than M_TRUNC, dimmed by dust. `log10_fesc_xi` is their ratio, so it includes the fainter galaxies.
+
+    Attributes:
+        population: The galaxies.
+    """
+
+    def __init__(self, population: Population) -> None:
+        self.population = population
+        object.__setattr__(self, "clumping", np.zeros((1, 1)))
+        object.__setattr__(self, "absorbed", np.zeros(1))
+
+    @cached_property
+    def log10_emissivity(self) -> Array:
+        """Ionizing photons that reach the intergalactic gas, per s and comoving Mpc^3: (samples, Z_GRID)."""
+        return np.log10(self.population.emissivity(_REDSHIFTS)) @ _to_grid()
+
+    @cached_property
+    def log10_rho(self) -> Array:
+        """The observed UV density down to M_TRUNC, in erg/s/Hz per comoving Mpc^3: (samples, Z_GRID)."""
+        return self.log10_rho_down_to(M_TRUNC)
+
+    @cached_property
+    def log10_fesc_xi(self) -> Array:
+        """The emissivity over that density, in Hz/erg: (samples, Z_GRID)."""
+        return self.log10_emissivity - self.log10_rho
+
+    def log10_rho_down_to(self, m_trunc: float) -> Array:
+        """The observed UV density of galaxies brighter than the magnitude `m_trunc`: (samples, Z_GRID)."""
+        # By parts, it is L N at m_trunc plus the integral of N dL, where N counts the galaxies brighter than L.
+        points, weights = leggauss(_MAGNITUDE_NODES)
+        half_range = (m_trunc - M_BRIGHT) / 2
+        magnitudes = np.append(M_BRIGHT + half_range * (1 + points), m_trunc)
+        e_folds = np.append(weights * half_range / MAGNITUDES_PER_E_FOLD, 1.0)
+        luminosities = 10 ** (0.4 * (AB_ZERO - magnitudes))
+
+        z = np.repeat(_REDSHIFTS, len(magnitudes))
+        counts = self.population.brighter_than(z, np.tile(magnitudes, (1, _NODES)))
+        density = counts.reshape(len(counts), _NODES, len(magnitudes)) @ (luminosities * e_folds)
+        return np.log10(density) @ _to_grid()
+
+
+@cache
+def _to_grid() -> Array:
+    position = (np.sqrt(1 + Z_GRID) - _ROOTS[0]) / (_ROOTS[1] - _ROOTS[0])
+    return cubic_interpolator(position, _NODES)

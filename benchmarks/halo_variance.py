@@ -1,7 +1,7 @@
 """sigma(M, z) of the `halo` model against CLASS, and the fit of its correction.
 
-    python benchmarks/halo_variance.py          the error over random cosmologies, which the fit has not seen
-    python benchmarks/halo_variance.py --fit    the constants of eor_gp/reionization/haloes/variance.py
+python benchmarks/halo_variance.py          the error over random cosmologies, which the fit has not seen
+python benchmarks/halo_variance.py --fit    the constants of eor_gp/reionization/haloes/variance.py
 """
 
 import sys
@@ -93,7 +93,9 @@ def fit():
         for settings, (_, sigma8) in zip(FITTED, exact, strict=True):
             field = linear_field(settings)
             shares.append(field.neutrino_share[0])
-            shortfalls.append(np.mean(ln_sigma(field) - ln_sigma(linear_field({**settings, "sigma8": sigma8}))))
+            shortfalls.append(
+                np.mean(ln_sigma(field) - ln_sigma(linear_field({**settings, "sigma8": sigma8})))
+            )
     print(f"SIGMA8_PER_NEUTRINO_SHARE = {np.dot(shares, shortfalls) / np.dot(shares, shares):.2f}")
 
 

@@ -74,7 +74,8 @@ Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI jo
 
 # The data and the model of a reconstruction
 Uv = Annotated[
-    str | None, typer.Option(metavar="NAME|FILE", help="UV densities. `eor-gp data` lists the names.")
+    str | None,
+    typer.Option(metavar="NAME|FILE", help="UV densities, or bins for halo. `eor-gp data` lists the names."),
 ]
 Qhii = Annotated[str | None, typer.Option(metavar="NAME|FILE|none", help="Ionized fractions.")]
 Igm = Annotated[

@@ -50,7 +50,8 @@ def reconstruct(
 
     Args:
         output: The folder for the results. It must be new or empty, or hold this same run.
-        uv: UV luminosity densities. By default uv_modern if the model has galaxies, and otherwise none.
+        uv: UV luminosity densities, by default uv_modern. For `halo`, binned luminosity functions, by default
+            uvlf_modern. A model without galaxies takes none.
         qhii: Ionized fractions.
         igm: Photoionization rates and mean free paths. By default igm_modern if the model predicts them.
         tau: The CMB's optical depth, which may also be typed, as in "0.054+-0.007".

@@ -11,6 +11,7 @@ from eor_gp.inference.fit import Fit
 from eor_gp.theory.radiation import predicts_radiation
 
 from .history import draw_global_signal, draw_ionized_fraction, draw_uv_density
+from .luminosity import draw_luminosity_functions
 from .radiation import draw_radiation
 from .ska import draw_ska_power
 from .triangle import MAX_PANELS, triangle
@@ -55,6 +56,7 @@ def _draw_curves(fit: Fit, folder: Path) -> None:
     draw_ionized_fraction(labelled, folder / "ionized_fraction")
     if model.has_galaxies:
         draw_uv_density(labelled, folder / "uv_density")
+    draw_luminosity_functions(fit, folder / "luminosity_functions")
     if predicts_radiation(model):
         draw_radiation(fit, folder / "ionizing_background")
     if "eor_saras" in posterior.likelihoods:

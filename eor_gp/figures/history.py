@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import NU_21
 from eor_gp.datasets.measurements import Series
+from eor_gp.datasets.uv.quantities import USUAL_TRUNCATION
 from eor_gp.inference.fit import QUANTILES, Fit
 from eor_gp.inference.folder.marks import warning
 from eor_gp.likelihoods.saras import GlobalSignal
@@ -39,9 +40,12 @@ def draw_uv_density(fits: Mapping[str, Fit], stem: Path) -> None:
     """Draw log10 rho_UV of each fit, over the first one's UV data."""
     z = _redshifts(fits, "eor_uv", low=3.5, high=13.0)
     to_redshifts = grid_interpolator(z)
+    m_trunc = getattr(_fitted_data(_first(fits), "eor_uv"), "m_trunc", USUAL_TRUNCATION)
     with figure(stem, warning=warning(*fits.values())) as canvas:
         axes = canvas.subplots()
-        _draw_fits(axes, fits, z, lambda prediction: prediction.sources.log10_rho @ to_redshifts)
+        _draw_fits(
+            axes, fits, z, lambda prediction: prediction.sources.log10_rho_down_to(m_trunc) @ to_redshifts
+        )
         _draw_fitted_data(axes, fits, "eor_uv")
         axes.set_ylabel(r"$\log_{10}\,\rho_{\rm UV}\ [{\rm erg\,s^{-1}\,Hz^{-1}\,Mpc^{-3}}]$")
         axes.legend()
@@ -86,12 +90,26 @@ def draw_bands(axes: Axes, z: Array, curves: Array, name: str, colour: str) -> N
     axes.plot(z, level["median"], color=colour, label=literal(name))
 
 
-def draw_data(axes: Axes, data: Series, mock: bool = False) -> None:
-    """Draw measurements with error bars and limits with arrows. Each paper has a symbol, or a `mock` one."""
+def draw_data(
+    axes: Axes, data: Series, mock: bool = False, *, x: Array | None = None, arrow: Array | None = None
+) -> None:
+    """Draw measurements with error bars and limits with arrows. Each paper has a symbol.
+
+    Args:
+        axes: Where to draw.
+        data: The rows.
+        mock: Whether they are a mock, which has one symbol.
+        x: Each row's place on the horizontal axis. By default its redshift.
+        arrow: The length of each row's arrow, if it is a limit. By default a share of the data's range.
+    """
     papers = ["mock"] * len(data) if mock else data.papers
-    arrow = _ARROW_LENGTH * (np.ptp(data.value) or 1.0)
+    if x is None:
+        x = data.z
+    if arrow is None:
+        arrow = np.full(len(data), _ARROW_LENGTH * (np.ptp(data.value) or 1.0))
     for index, paper in enumerate(dict.fromkeys(papers)):
-        rows = data.select([each == paper for each in papers])
+        of_paper = np.array([each == paper for each in papers])
+        rows = data.select(of_paper)
         symbol: dict[str, Any] = {
             "color": _DATA_COLOUR,
             "marker": _MARKERS[index % len(_MARKERS)],
@@ -100,9 +118,9 @@ def draw_data(axes: Axes, data: Series, mock: bool = False) -> None:
             "linestyle": "none",
         }
         axes.errorbar(
-            rows.z,
+            x[of_paper],
             rows.value,
-            yerr=np.where(rows.kind == "measurement", [rows.err_lo, rows.err_hi], arrow),
+            yerr=np.where(rows.kind == "measurement", [rows.err_lo, rows.err_hi], arrow[of_paper]),
             lolims=rows.kind == "lower_limit",
             uplims=rows.kind == "upper_limit",
             elinewidth=0.8,

@@ -59,7 +59,9 @@ def draw_luminosity_functions(fit: Fit, stem: Path) -> None:
             axes.remove()
 
         levels = np.where(bins.value > 0, bins.value, bins.sigma_hi)
-        panels[0].set(xlim=magnitudes[[0, -1]], yscale="log", ylim=(levels.min() / _ROOM**2, levels.max() * _ROOM))
+        panels[0].set(
+            xlim=magnitudes[[0, -1]], yscale="log", ylim=(levels.min() / _ROOM**2, levels.max() * _ROOM)
+        )
         for axes in panels[len(redshifts) - columns : len(redshifts)]:
             axes.tick_params(labelbottom=True)
         canvas.supxlabel(r"$M_{\rm UV}$")

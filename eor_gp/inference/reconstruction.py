@@ -15,8 +15,10 @@ from eor_gp.base.parts import Needs
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.sources import Source
 from eor_gp.likelihoods.prior import DeclaredPriors, Prior
+from eor_gp.likelihoods.uvlf import DEFAULT_BINS
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 from eor_gp.reionization.models import MODELS, Model, default_model
+from eor_gp.theory.luminosity import predicts_luminosity_functions
 from eor_gp.theory.pipeline import Theory
 from eor_gp.theory.radiation import predicts_radiation
 
@@ -48,7 +50,7 @@ class Choices:
     A data set is a shipped set's name or a table. None, or "none", leaves it out.
 
     Attributes:
-        uv: UV luminosity densities. By default `DEFAULT_UV` if the model has galaxies, and otherwise none.
+        uv: UV luminosity densities, or for `halo` binned luminosity functions. By default `default_uv`.
         qhii: Ionized fractions.
         igm: Photoionization rates and mean free paths. By default `DEFAULT_IGM` if the model predicts
             them, and otherwise none.
@@ -82,15 +84,23 @@ class Choices:
     def __post_init__(self) -> None:
         model = named_model(self.model)
         if self.uv is MODELS_DEFAULT:
-            object.__setattr__(self, "uv", DEFAULT_UV if model.has_galaxies else None)
+            object.__setattr__(self, "uv", default_uv(model))
         if self.igm is MODELS_DEFAULT:
             object.__setattr__(self, "igm", DEFAULT_IGM if predicts_radiation(model) else None)
 
     @property
     def data_sets(self) -> dict[str, Any]:
         """The data sets that are fitted, by the name of their likelihood."""
-        named = {"eor_uv": self.uv, "eor_qhii": self.qhii, "eor_igm": self.igm, "eor_tau": self.tau}
+        of_galaxies = "eor_uvlf" if predicts_luminosity_functions(named_model(self.model)) else "eor_uv"
+        named = {of_galaxies: self.uv, "eor_qhii": self.qhii, "eor_igm": self.igm, "eor_tau": self.tau}
         return {likelihood: source for likelihood, source in named.items() if not is_none(source)}
+
+
+def default_uv(model: Model) -> str | None:
+    """The UV data that a model fits unless told otherwise: bins, densities, or none if it has no galaxies."""
+    if predicts_luminosity_functions(model):
+        return DEFAULT_BINS
+    return DEFAULT_UV if model.has_galaxies else None
 
 
 def named_model(name: str) -> Model:
@@ -206,7 +216,7 @@ def reconstruction_run(
 def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
     """The options of each likelihood. Raises InputError if the data do not suit the model."""
     likelihoods = {name: {"dataset": _as_option(source)} for name, source in choices.data_sets.items()}
-    has_uv = "eor_uv" in likelihoods
+    has_uv = not is_none(choices.uv)
     if model.has_galaxies and not has_uv:
         raise InputError(f"The {model.name} model has no data to fit. It needs UV data.")
     if not model.has_galaxies and (has_uv or choices.m_trunc is not None):
@@ -217,6 +227,10 @@ def _likelihoods(choices: Choices, model: Model) -> dict[str, dict[str, Any]]:
         raise InputError(f"The {model.name} model has no data to fit. It needs Q_HII or tau.")
     if choices.m_trunc is None:
         return likelihoods
+    if "eor_uv" not in likelihoods:
+        raise InputError(
+            f"The {model.name} model counts galaxies of every magnitude, so it takes no M_trunc."
+        )
     return {**likelihoods, "eor_uv": {**likelihoods["eor_uv"], "m_trunc": choices.m_trunc}}
 
 

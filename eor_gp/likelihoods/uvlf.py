@@ -65,9 +65,10 @@ class UVLuminosityFunction(Measured[BinnedLuminosityFunction]):
         return prediction.of(self.observable)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
-        """Centre each row on the model. The floor holds for the new values too, as it will in the mock's file."""
+        """Centre each row on the model. As in a real table, no value is negative and the floor holds."""
         super().simulate(prediction, nuisance, rng)
-        self.data = self._floored(self.data)
+        values = np.maximum(self.data.value, 0.0)
+        self.data = self._floored(replace(self.data, value=values, centre=values))
 
     def table(self) -> dict[str, Array]:
         """The columns that `write` saves, with each bin's place and cosmology."""
@@ -88,8 +89,15 @@ class UVLuminosityFunction(Measured[BinnedLuminosityFunction]):
 
 def _with_cosmology(bins: BinnedLuminosityFunction) -> BinnedLuminosityFunction:
     """The bins with the usual cosmology, and a note of that, where their table states none."""
-    for name, usual in {"H0": USUAL_H0, "Omega_m": USUAL_OMEGA_M}.items():
-        if np.isnan(getattr(bins, name)).all():
-            note = f"{bins.name}: there is no column {name}, so the paper is taken to assume {name} = {usual:g}."
-            bins = replace(bins, notes=(*bins.notes, note), **{name: np.full(len(bins), usual)})
-    return bins
+    usual = {"H0": USUAL_H0, "Omega_m": USUAL_OMEGA_M}
+    notes = [
+        f"{bins.name}: there is no column {name}, so the paper is taken to assume {name} = {value:g}."
+        for name, value in usual.items()
+        if np.isnan(getattr(bins, name)).all()
+    ]
+    return replace(
+        bins,
+        H0=np.nan_to_num(bins.H0, nan=USUAL_H0),
+        Omega_m=np.nan_to_num(bins.Omega_m, nan=USUAL_OMEGA_M),
+        notes=(*bins.notes, *notes),
+    )

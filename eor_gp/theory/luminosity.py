@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import FIDUCIAL, Background, analytic_background
 from eor_gp.base.errors import InputError
-from eor_gp.base.parts import Needs, Setup
+from eor_gp.base.parts import Needs, Part, Setup
 from eor_gp.reionization.haloes.light import HaloSources
 from eor_gp.reionization.models.halo import Halo
 
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from .prediction import Prediction
 
 _EDGE_DECIMALS = 9  # edges that agree to this are one edge
+
+
+def predicts_luminosity_functions(model: Part | None) -> bool:
+    """Whether a model says how many galaxies there are of each magnitude."""
+    return isinstance(model, Halo)
 
 
 class Survey(NamedTuple):
@@ -82,7 +87,7 @@ class LuminosityFunction(Observable[Array]):
         return Needs(sources=True)
 
     def check_setup(self, setup: Setup) -> None:
-        if not isinstance(setup.model, Halo):
+        if not predicts_luminosity_functions(setup.model):
             message = f"Luminosity functions need galaxies in haloes: set reio_model to {Halo.name!r}."
             raise InputError(message, name="reio_model")
 

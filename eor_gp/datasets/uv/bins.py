@@ -18,6 +18,7 @@ from eor_gp.datasets.tables.values import read_values
 from .luminosity_function import LuminosityFunction, fit_bins
 from .quantities import HUBBLE, MAGNITUDE, MATTER, PHI, TRUNCATION, USUAL_TRUNCATION, VOCABULARY, WIDTH
 
+SHIPPED_BINS = ("uvlf_modern", "uvlf_binned")
 MAX_SAMPLES = 100
 MIN_DETECTIONS = 3
 _MAGNITUDE_RANGE = (-26, -8)
@@ -62,7 +63,9 @@ class BinnedLuminosityFunction(Series):
         width = np.empty(len(self))
         for (z, _), rows in self.samples().items():
             if len(rows) == 1:
-                raise InputError(f"{self.name}: the only bin at z={z:g} has no width. Add a column titled width.")
+                raise InputError(
+                    f"{self.name}: the only bin at z={z:g} has no width. Add a column titled width."
+                )
             gaps = np.diff(self.magnitude[rows], prepend=-np.inf, append=np.inf)
             width[rows] = np.minimum(gaps[:-1], gaps[1:])
         note = f"{self.name}: there is no column width, so each bin is as wide as the step to its nearest neighbour."
@@ -89,7 +92,13 @@ def load_uv_bins(source: Source = "uvlf_binned") -> BinnedLuminosityFunction:
         >>> [z for z, reference in load_uv_bins("uvlf_binned:Oesch2018").samples()]
         [10.2]
     """
-    return load_series(source, shipped_sets("uv"), VOCABULARY, read_bins)
+    sets = shipped_sets("uv")
+    name = sets.resolve(source)
+    if name and name.stem not in SHIPPED_BINS:
+        raise InputError(
+            f"{name.stem} holds no bins. The shipped sets that do are {' and '.join(SHIPPED_BINS)}."
+        )
+    return load_series(source, sets, VOCABULARY, read_bins)
 
 
 def read_bins(selection: Selection) -> BinnedLuminosityFunction:

@@ -13,6 +13,7 @@ from typing import Self
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
+from numpy.typing import NDArray
 
 from eor_gp.base.arrays import Array, Values, of_sample
 from eor_gp.base.cosmology import HYDROGEN_MASS, MPC_CM
@@ -178,7 +179,12 @@ def normal_below(x: float) -> float:
 
 @kernel(fastmath=_VECTORISED)
 def _sum_escaping(
-    mass_functions: Array, weights: Array, f_stars: Array, star_factors: Array, f_escs: Array, esc_factors: Array
+    mass_functions: Array,
+    weights: Array,
+    f_stars: Array,
+    star_factors: Array,
+    f_escs: Array,
+    esc_factors: Array,
 ) -> Array:
     """The sum over masses of the mass function times `weights`, f_star and f_esc: (samples, z).
 
@@ -206,7 +212,7 @@ def _sum_escaping(
 @kernel(fastmath=_VECTORISED)
 def _count_above(
     thresholds: Array,
-    z_index: Array,
+    z_index: NDArray[np.intp],
     mass_functions: Array,
     duty_cycles: Array,
     ln_masses: Array,

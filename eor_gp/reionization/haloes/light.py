@@ -7,12 +7,12 @@ from numpy.polynomial.legendre import leggauss
 
 from eor_gp.base.arrays import Array
 from eor_gp.datasets.uv.luminosity_function import AB_ZERO, M_BRIGHT
+from eor_gp.datasets.uv.quantities import USUAL_TRUNCATION
 from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.ionization import Z_GRID, Sources, cubic_interpolator
 
 from .galaxies import MAGNITUDES_PER_E_FOLD, Population
 
-M_TRUNC = -17.0  # the faintest magnitude that `log10_rho` counts
 _NODES = 41  # the light is summed at redshifts in equal steps of sqrt(1 + z), and interpolated
 _ROOTS = np.linspace(1, np.sqrt(1 + Z_START), _NODES)
 _REDSHIFTS = tuple((_ROOTS**2 - 1).tolist())
@@ -23,7 +23,7 @@ class HaloSources(Sources):
     """The `Sources` of galaxies in haloes. Each curve is computed when it is first read.
 
     The emissivity counts every halo. `log10_rho` is what a survey sees: the light of galaxies brighter
-    than M_TRUNC, dimmed by dust. `log10_fesc_xi` is their ratio, so it includes the fainter galaxies.
+    than M_UV = -17, dimmed by dust. `log10_fesc_xi` is their ratio, so it includes the fainter galaxies.
 
     Attributes:
         population: The galaxies.
@@ -41,8 +41,8 @@ class HaloSources(Sources):
 
     @cached_property
     def log10_rho(self) -> Array:
-        """The observed UV density down to M_TRUNC, in erg/s/Hz per comoving Mpc^3: (samples, Z_GRID)."""
-        return self.log10_rho_down_to(M_TRUNC)
+        """The observed UV density down to M_UV = -17, in erg/s/Hz per comoving Mpc^3: (samples, Z_GRID)."""
+        return self.log10_rho_down_to(USUAL_TRUNCATION)
 
     @cached_property
     def log10_fesc_xi(self) -> Array:

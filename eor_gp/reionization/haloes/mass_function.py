@@ -89,7 +89,9 @@ def sheth_tormen(constants: ShethTormen, ln_sigma: Array, ln_growth: Array, per_
 
     numbers = _gaussian_exponents(of_mass, of_time)
     np.exp(numbers, out=numbers)
-    _multiply_by_powers(numbers, amplitude * of_mass, of_time, amplitude * of_mass**lower_power, of_time**lower_power)
+    _multiply_by_powers(
+        numbers, amplitude * of_mass, of_time, amplitude * of_mass**lower_power, of_time**lower_power
+    )
     return numbers
 
 
@@ -101,7 +103,9 @@ def _gaussian_exponents(of_mass: Array, of_time: Array) -> Array:
         for z in range(of_time.shape[1]):
             for mass in range(of_mass.shape[1]):
                 exponent = (of_mass[cosmology, mass] * of_time[cosmology, z]) ** 2 / 2
-                exponents[cosmology, z, mass] = -_LARGEST_EXPONENT if exponent > _LARGEST_EXPONENT else -exponent
+                exponents[cosmology, z, mass] = (
+                    -_LARGEST_EXPONENT if exponent > _LARGEST_EXPONENT else -exponent
+                )
     return exponents
 
 

@@ -46,13 +46,23 @@ _TERMS = 12
 _WAVENUMBERS_PER_RADIUS = 18
 _CLASS_PIVOT = 0.05  # 1/Mpc
 _GROWTH_INDEX = 0.55  # dln D / dln a is Omega_m(z) to this power: Linder (2005)
-_NEUTRINO_DRAG = 0.6  # it falls by this times the neutrinos' share of the matter: Bond, Efstathiou & Silk (1980)
+_NEUTRINO_DRAG = (
+    0.6  # it falls by this times the neutrinos' share of the matter: Bond, Efstathiou & Silk (1980)
+)
 _MOMENTUM_PER_TEMPERATURE = 3.151  # of a neutrino, on average
 
 # The series of ln(CLASS's sigma / the formula's), for each of `LinearField.departures`.
-CORRECTION = np.zeros((5, 7))
+CORRECTION = np.array(
+    [
+        [0.00572, -0.00274, -0.00617, 0.00099, 0.00158, 0.00145, 0.0001],
+        [0.00771, -0.00257, 0.00152, 0.00017, -0.0003, -0.00018, 6e-05],
+        [-0.01209, -0.0112, 0.00022, 0.00492, 0.00385, 0.00106, -0.00016],
+        [-0.63728, 0.10526, 0.03775, 0.01153, 0.00227, 0.00038, -0.00014],
+        [0.06143, 0.0552, 0.02525, 0.00941, 0.00543, 0.00134, 0.00081],
+    ]
+)
 # sigma8 counts neutrinos too, which hardly cluster. Its logarithm falls by this times their share of the matter.
-SIGMA8_PER_NEUTRINO_SHARE = 0.8
+SIGMA8_PER_NEUTRINO_SHARE = 0.76
 
 # CLASS's settings that would change the spectrum: other species, other initial conditions, other constants.
 _UNFOLLOWED = re.compile(r"[Oo]mega_(g|ur|ncdm)|N_?eff|ncdm_psd_.*")
@@ -132,7 +142,7 @@ class LinearField:
 
     def ln_sigma_and_slope(self, masses: Array) -> tuple[Array, Array]:
         """ln sigma today, and its derivative by ln M, for (masses,) in Msun: each (cosmologies, masses)."""
-        radius = lagrangian_radius(masses, self.omega_cb[:, None], 1.0)
+        radius = lagrangian_radius(masses / self.omega_cb[:, None], Omega_m=1.0, h=1.0)
         position = series_position(radius)
         per_ln_mass = 2 / (3 * np.log(RADII[1] / RADII[0]))
         derivative = per_ln_mass * chebyshev.chebder(self._series, axis=1)

@@ -32,7 +32,9 @@ _STAR_FORMATION = {
         8.7, lower=8.0, upper=10.0, step=0.3, domain=(7.5, 12.0), label=r"\log_{10} M_{\rm turn}"
     ),
     # It is fixed, since little but f_star / t_star matters.
-    "t_star": Parameter(0.5, lower=0.01, upper=1.0, domain=(1e-3, np.inf), label="t_*", interest=Interest.LOW),
+    "t_star": Parameter(
+        0.5, lower=0.01, upper=1.0, domain=(1e-3, np.inf), label="t_*", interest=Interest.LOW
+    ),
 }
 _APPEARANCE = {
     "sigma_UV": Parameter(
@@ -55,7 +57,9 @@ _ESCAPE = {
     "alpha_esc": Parameter(
         -0.3, lower=-1.5, upper=1.0, step=0.2, label=r"\alpha_{\rm esc}", interest=Interest.HIGH
     ),
-    "beta_esc": Parameter(0.0, lower=-5.0, upper=5.0, step=0.7, label=r"\beta_{\rm esc}", interest=Interest.HIGH),
+    "beta_esc": Parameter(
+        0.0, lower=-5.0, upper=5.0, step=0.7, label=r"\beta_{\rm esc}", interest=Interest.HIGH
+    ),
 }
 
 

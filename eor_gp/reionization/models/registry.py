@@ -13,7 +13,15 @@ from .uv_curves import GaussianProcess, Nodes
 # The shipped models that have parameters, each with its default options.
 MODELS: dict[str, Model] = {
     model.name: model
-    for model in (ProcessWithSinks(), Halo(), GaussianProcess(), Nodes(), Evolving(), EvolvingProcess(), Tanh())
+    for model in (
+        ProcessWithSinks(),
+        Halo(),
+        GaussianProcess(),
+        Nodes(),
+        Evolving(),
+        EvolvingProcess(),
+        Tanh(),
+    )
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eor_gp.base.arrays import Array, Values
+from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.datasets.uv.bins import BinnedLuminosityFunction, load_uv_bins
 from eor_gp.theory.luminosity import LuminosityFunction, Survey
@@ -14,6 +15,7 @@ from .measured import Measured
 from .overlap import UV_GALAXIES
 
 DEFAULT_BINS = "uvlf_modern"
+Z_MIN = 2.0  # later, star formation no longer follows the growth of haloes
 USUAL_H0 = 70.0  # km/s/Mpc. Nearly all papers take this, with the next.
 USUAL_OMEGA_M = 0.3
 
@@ -48,7 +50,13 @@ class UVLuminosityFunction(Measured[BinnedLuminosityFunction]):
 
     def load(self) -> BinnedLuminosityFunction:
         """The bins of `dataset`, each with a width, a cosmology, and errors that reach the floor."""
-        return self._floored(_with_cosmology(load_uv_bins(self.dataset).with_widths()))
+        bins = load_uv_bins(self.dataset)
+        if bins.z.min() < Z_MIN:
+            raise InputError(
+                f"{bins.name} has bins at z = {bins.z.min():g}, but the model's galaxies hold only from "
+                f"z = {Z_MIN:g}. Remove those rows, or give them 0 in a column titled use."
+            )
+        return self._floored(_with_cosmology(bins.with_widths()))
 
     @property
     def needs(self) -> Needs:

@@ -45,6 +45,8 @@ ZEUS = {
     "sigma_UV_slope": 0.0,
     "dust_UV": 0.0,
 }
+ZEUS_STEP = np.log(1e14 / 1e5) / 34  # in ln M
+ZEUS_TRAPEZOIDS = np.sinh(ZEUS_STEP) / ZEUS_STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,8 @@ def misses_of_zeus21(dust):
     """log10 of our phi over Zeus21's at every point, with our own sigma(M).
 
     Zeus21's cooling mass dims galaxies and removes none. Its scatter keeps the mean magnitude, and its
-    dust acts before the scatter, at the magnitude without dust.
+    dust acts before the scatter, at the magnitude without dust. It sums over 35 masses by the trapezoid
+    rule in M, not ln M, which adds 6% to every count.
     """
     prediction = Theory(ZEUS).predict()
     population = prediction.sources.population
@@ -100,6 +103,6 @@ def misses_of_zeus21(dust):
             sfr = 0.79 * masses * per_year * (1 + z) * baryons * np.exp(ln_f_star)
             ln_f_star = ln_f_star - 0.4 * np.log(10) * attenuation(z, 51.63 - 2.5 * np.log10(sfr / 1.15e-28))
         to_mean = (0.4 * np.log(10) * 0.5) ** 2 / 2
-        theirs = replace(population, ln_f_star=ln_f_star + to_mean, duty_cycle=np.ones((1, len(masses))))
+        theirs = replace(population, ln_f_star=ln_f_star + to_mean, duty_cycle=np.full((1, len(masses)), ZEUS_TRAPEZOIDS))
         misses.append(np.log10(phi(theirs, z, peer["M_UV"], width=0.5) / peer["phi_dust" if dust else "phi"]))
     return np.concatenate(misses)

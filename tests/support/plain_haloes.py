@@ -41,7 +41,7 @@ class PlainHaloes:
         p = self.p
         f_esc = 10 ** p["log10_f_esc"] * (M / 1e10) ** p["alpha_esc"] * ((1 + z) / 8) ** p["beta_esc"]
         escaping = np.trapezoid(self.number(z) * np.minimum(1, f_esc) * self.sfr(z), np.log(M))
-        return np.log10(5000 * escaping * 1.989e33 / 1.6736e-24 / 3.15569e7)
+        return p["log10_xi_ion"] + np.log10(escaping / 1.15e-28)
 
     def phi(self, z, centres, width):
         p = self.p

@@ -16,7 +16,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from eor_gp.base.arrays import Array, Values, of_sample
-from eor_gp.base.cosmology import HYDROGEN_MASS, MPC_CM
+from eor_gp.base.cosmology import MPC_CM
 from eor_gp.base.kernels import kernel
 from eor_gp.reionization.ionization import LN_10
 
@@ -27,11 +27,9 @@ MASS_PIVOT = 1e10  # Msun
 Z_PIVOT = 7.0
 SCATTER_RANGE = (0.15, 2.0)  # magnitudes
 MAGNITUDES_PER_E_FOLD = 2.5 / LN_10
-PHOTONS_PER_BARYON = 5000.0  # ionizing photons, for each baryon in stars
-SOLAR_MASS = 1.989e33  # g
 YEAR = 3.15569e7  # s
-# Of one Msun a year, for Park et al.'s SFR = 1.15e-28 L_UV and M_UV = 51.63 - 2.5 log10 L_UV.
-MAGNITUDE_OF_UNIT_SFR = 51.63 + 2.5 * math.log10(1.15e-28)
+SFR_PER_LUMINOSITY = 1.15e-28  # Msun/yr for each erg/s/Hz in the UV
+MAGNITUDE_OF_UNIT_SFR = 51.63 + 2.5 * math.log10(SFR_PER_LUMINOSITY)  # with Park et al.'s zero point
 
 _VECTORISED = {"contract", "reassoc", "arcp", "nsz"}  # NaN still marks an impossible sample
 _TAIL_REACH = 9.0  # standard deviations
@@ -62,6 +60,7 @@ class Population:
         ln_f_star: ln of the share of a halo's baryons in stars at z = 7, before the cap at 1: (samples, masses).
         gamma: The power of 1 + z as which that share grows: (samples,).
         t_star: The time in which the stars form, in Hubble times: (samples,).
+        xi_ion: The ionizing photons that stars emit for their UV luminosity, in Hz/erg: (samples,).
         ln_f_esc: ln of the escape fraction at z = 7, before the cap at 1: (samples, masses).
         beta_esc: The power of 1 + z as which that grows: (samples,).
         scatter: The standard deviation of M_UV at one mass: (samples, masses).
@@ -73,6 +72,7 @@ class Population:
     ln_f_star: Array
     gamma: Array
     t_star: Array
+    xi_ion: Array
     ln_f_esc: Array
     beta_esc: Array
     scatter: Array
@@ -96,6 +96,7 @@ class Population:
             ln_f_star=ln_power_law - np.log(1 + past_peak),
             gamma=values["gamma_star"],
             t_star=values["t_star"],
+            xi_ion=10 ** values["log10_xi_ion"],
             ln_f_esc=LN_10 * column("log10_f_esc") + column("alpha_esc") * ln_mass,
             beta_esc=values["beta_esc"],
             scatter=np.clip(scatter, *SCATTER_RANGE),
@@ -113,7 +114,7 @@ class Population:
             np.exp(self.ln_f_esc),
             np.exp(_ln_evolution(self.beta_esc, z)),
         )
-        photons_per_sfr = PHOTONS_PER_BARYON * SOLAR_MASS / (HYDROGEN_MASS * YEAR)
+        photons_per_sfr = self.xi_ion[:, None] / SFR_PER_LUMINOSITY
         return photons_per_sfr * self._greatest_sfr_per_mass(z) * escaping_mass
 
     def brighter_than(self, z: Array, magnitude: Array) -> Array:

@@ -20,16 +20,16 @@ from .base import Batch
 from .sinks import SINK_PARAMETERS, WithSinks
 
 _STAR_FORMATION = {
-    "log10_f_star": Parameter(-1.6, lower=-3.0, upper=0.0, step=0.1, label=r"\log_{10} f_{*,10}"),
-    "alpha_star": Parameter(0.5, lower=-0.5, upper=1.5, step=0.1, domain=(-1.0, 1.5), label=r"\alpha_*"),
+    "log10_f_star": Parameter(-1.35, lower=-3.0, upper=0.0, step=0.1, label=r"\log_{10} f_{*,10}"),
+    "alpha_star": Parameter(0.4, lower=-0.5, upper=1.5, step=0.1, domain=(-1.0, 1.5), label=r"\alpha_*"),
     "gamma_star": Parameter(0.0, lower=-3.0, upper=3.0, step=0.3, label=r"\gamma_*", interest=Interest.HIGH),
     "log10_M_peak": Parameter(
-        11.5, lower=10.0, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
+        12.0, lower=10.0, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
     ),
     "beta_star": Parameter(0.5, lower=0.0, upper=1.5, step=0.2, label=r"\beta_*", interest=Interest.LOW),
     # Gas cannot cool by atomic lines in haloes much below 1e8 Msun.
     "log10_M_turn": Parameter(
-        8.7, lower=8.0, upper=10.0, step=0.3, domain=(7.5, 12.0), label=r"\log_{10} M_{\rm turn}"
+        8.5, lower=8.0, upper=10.0, step=0.3, domain=(7.5, 12.0), label=r"\log_{10} M_{\rm turn}"
     ),
     # It is fixed, since little but f_star / t_star matters.
     "t_star": Parameter(
@@ -38,7 +38,7 @@ _STAR_FORMATION = {
 }
 _APPEARANCE = {
     "sigma_UV": Parameter(
-        1.0,
+        1.5,
         lower=SCATTER_RANGE[0],
         upper=SCATTER_RANGE[1],
         step=0.2,
@@ -46,19 +46,21 @@ _APPEARANCE = {
         label=r"\sigma_{\rm UV,10}",
     ),
     "sigma_UV_slope": Parameter(
-        -0.3, lower=-1.2, upper=0.3, step=0.1, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
+        -0.7, lower=-1.5, upper=0.3, step=0.1, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
     ),
     "dust_UV": Parameter(
-        0.5, lower=0.0, upper=2.0, step=0.2, domain=(0.0, 5.0), label=r"d_{\rm UV}", interest=Interest.LOW
+        0.3, lower=0.0, upper=2.0, step=0.2, domain=(0.0, 5.0), label=r"d_{\rm UV}", interest=Interest.LOW
     ),
 }
 _ESCAPE = {
-    "log10_f_esc": Parameter(-1.2, lower=-3.0, upper=0.0, step=0.15, label=r"\log_{10} f_{\rm esc,10}"),
+    # Park et al.'s 5000 photons for each baryon in stars. It is fixed, since little but f_esc xi_ion matters.
+    "log10_xi_ion": Parameter(25.34, lower=24.5, upper=26.5, label=r"\log_{10}\xi_{\rm ion}", interest=Interest.MIDDLE),
+    "log10_f_esc": Parameter(-0.5, lower=-3.0, upper=0.0, step=0.15, label=r"\log_{10} f_{\rm esc,10}"),
     "alpha_esc": Parameter(
-        -0.3, lower=-1.5, upper=1.0, step=0.2, label=r"\alpha_{\rm esc}", interest=Interest.HIGH
+        -1.0, lower=-3.0, upper=1.0, step=0.3, label=r"\alpha_{\rm esc}", interest=Interest.HIGH
     ),
     "beta_esc": Parameter(
-        0.0, lower=-5.0, upper=5.0, step=0.7, label=r"\beta_{\rm esc}", interest=Interest.HIGH
+        4.0, lower=-6.0, upper=14.0, step=1.5, label=r"\beta_{\rm esc}", interest=Interest.HIGH
     ),
 }
 

@@ -84,7 +84,9 @@ def accuracy():
         print(f"From Zeus21, dust = {dust}: {np.abs(halo_peers.misses_of_zeus21(dust)).max():.4f} dex")
     prediction = plain_sinks.from_prior("halo", DRAWS, seed=1)
     sums = np.max([plain_haloes.quadrature_errors(prediction, i) for i in range(DRAWS)], axis=0)
-    print(f"Over {DRAWS} draws, the sums err by {sums[0]:.1e} dex in the emissivity, and {sums[1]:.1e} in phi")
+    print(
+        f"Over {DRAWS} draws, the sums err by {sums[0]:.1e} dex in the emissivity, and {sums[1]:.1e} in phi"
+    )
     solver = plain_sinks.errors(prediction).max(axis=0)
     print(f"and the solver by {solver[0]:.1e} in Q and {solver[1]:.1e} in tau")
 

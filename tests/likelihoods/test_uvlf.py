@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from astropy.cosmology import FlatLambdaCDM
+from scipy.stats import norm
 
 import eor_gp
 from eor_gp import InputError, Parameter, Posterior, Run
@@ -72,7 +73,8 @@ def test_ln_L_follows_the_floor_the_sides_and_the_limits(table):
             f"6,-19,0.4,{model[3]},{model[3] / 3},{model[3] / 3}\n"
         )
     )
-    assert -2 * likelihood.loglike(prediction, {}) == pytest.approx(2**2 + 2.5**2 + 2**2, rel=3e-3)
+    pulls = np.array([2 * norm.ppf(0.84), 2.5, 2.0, 0.0])
+    assert -2 * likelihood.loglike(prediction, {}) == pytest.approx(pulls @ pulls, rel=1e-3)
 
 
 @slow
@@ -82,7 +84,9 @@ def test_the_default_galaxies_fit_the_shipped_bins():
 
 
 def test_a_table_without_widths_or_cosmology_says_what_was_assumed(table):
-    likelihood = UVLuminosityFunction(dataset=table("z,M_UV,phi,err\n6,-19,3e-3,1e-3\n6,-21,1e-4,1e-4\n6,-20.5,3e-4,1e-4\n"))
+    likelihood = UVLuminosityFunction(
+        dataset=table("z,M_UV,phi,err\n6,-19,3e-3,1e-3\n6,-21,1e-4,1e-4\n6,-20.5,3e-4,1e-4\n")
+    )
     assert likelihood.data.width.tolist() == [1.5, 0.5, 0.5]
     assert likelihood.data.H0.tolist() == [70.0] * 3
     assert sum("there is no column" in remark for remark in likelihood.source.remarks) == 3
@@ -113,7 +117,9 @@ def test_a_wrong_table_is_refused(table, text, message):
 )
 def test_a_wrong_run_is_refused(model, likelihoods, message):
     with pytest.raises(InputError, match=message):
-        Posterior(Run({"log10_R_0": Parameter(1.0, lower=0, upper=2, step=0.1)}, {"reio_model": model}, likelihoods))
+        Posterior(
+            Run({"log10_R_0": Parameter(1.0, lower=0, upper=2, step=0.1)}, {"reio_model": model}, likelihoods)
+        )
 
 
 def test_a_reconstruction_with_haloes_fits_bins_and_takes_no_truncation():
@@ -150,7 +156,9 @@ def test_ln_L_is_finite_over_the_prior_and_at_its_corners(posterior):
 
 def assert_agrees(posterior, points, results):
     for name, expected in posterior.evaluate(points, posterior.run.derived).items():
-        np.testing.assert_allclose([each[name] for each in results], expected, rtol=1e-4, atol=1e-6, err_msg=name)
+        np.testing.assert_allclose(
+            [each[name] for each in results], expected, rtol=1e-4, atol=1e-6, err_msg=name
+        )
 
 
 @slow
@@ -163,6 +171,6 @@ def test_cobaya_agrees(posterior):
 @needs_montepython
 def test_montepython_agrees(posterior, tmp_path):
     eor_gp.montepython_setup(MONTEPYTHON, tmp_path)
-    (tmp_path / "halo.param").write_text(format_param(posterior.run))
+    (tmp_path / "halo.param").write_text(format_param(posterior.run, "A test."))
     points, named = random_points(posterior, 3)
     assert_agrees(posterior, points, montepython_loglikes(tmp_path, "halo.param", tmp_path / "out", named))

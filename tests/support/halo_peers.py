@@ -65,7 +65,9 @@ class FieldOf21cmFAST(LinearField):
 
 def phi(population, z, magnitudes, width):
     edges = np.add.outer([-width / 2, width / 2], magnitudes)
-    bright, faint = population.brighter_than(np.full(edges.size, z), edges.reshape(1, -1)).reshape(edges.shape)
+    bright, faint = population.brighter_than(np.full(edges.size, z), edges.reshape(1, -1)).reshape(
+        edges.shape
+    )
     return (faint - bright) / width
 
 
@@ -103,6 +105,8 @@ def misses_of_zeus21(dust):
             sfr = 0.79 * masses * per_year * (1 + z) * baryons * np.exp(ln_f_star)
             ln_f_star = ln_f_star - 0.4 * np.log(10) * attenuation(z, 51.63 - 2.5 * np.log10(sfr / 1.15e-28))
         to_mean = (0.4 * np.log(10) * 0.5) ** 2 / 2
-        theirs = replace(population, ln_f_star=ln_f_star + to_mean, duty_cycle=np.full((1, len(masses)), ZEUS_TRAPEZOIDS))
+        theirs = replace(
+            population, ln_f_star=ln_f_star + to_mean, duty_cycle=np.full((1, len(masses)), ZEUS_TRAPEZOIDS)
+        )
         misses.append(np.log10(phi(theirs, z, peer["M_UV"], width=0.5) / peer["phi_dust" if dust else "phi"]))
     return np.concatenate(misses)

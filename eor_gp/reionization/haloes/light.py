@@ -13,9 +13,9 @@ from eor_gp.reionization.ionization import Z_GRID, Sources, cubic_interpolator
 
 from .galaxies import MAGNITUDES_PER_E_FOLD, Population
 
-_NODES = 41  # the light is summed at redshifts in equal steps of sqrt(1 + z), and interpolated
-_ROOTS = np.linspace(1, np.sqrt(1 + Z_START), _NODES)
-_REDSHIFTS = tuple((_ROOTS**2 - 1).tolist())
+# The light is summed at this many redshifts, and interpolated. Dust bends the UV density at its table's rows.
+_EMISSIVITY_NODES = 41
+_DENSITY_NODES = 81
 _MAGNITUDE_NODES = 16
 
 
@@ -37,7 +37,8 @@ class HaloSources(Sources):
     @cached_property
     def log10_emissivity(self) -> Array:
         """Ionizing photons that reach the intergalactic gas, per s and comoving Mpc^3: (samples, Z_GRID)."""
-        return np.log10(self.population.emissivity(_REDSHIFTS)) @ _to_grid()
+        redshifts, to_grid = _nodes(_EMISSIVITY_NODES)
+        return np.log10(self.population.emissivity(redshifts)) @ to_grid
 
     @cached_property
     def log10_rho(self) -> Array:
@@ -58,13 +59,16 @@ class HaloSources(Sources):
         e_folds = np.append(weights * half_range / MAGNITUDES_PER_E_FOLD, 1.0)
         luminosities = 10 ** (0.4 * (AB_ZERO - magnitudes))
 
-        z = np.repeat(_REDSHIFTS, len(magnitudes))
-        counts = self.population.brighter_than(z, np.tile(magnitudes, (1, _NODES)))
-        density = counts.reshape(len(counts), _NODES, len(magnitudes)) @ (luminosities * e_folds)
-        return np.log10(density) @ _to_grid()
+        redshifts, to_grid = _nodes(_DENSITY_NODES)
+        z = np.repeat(redshifts, len(magnitudes))
+        counts = self.population.brighter_than(z, np.tile(magnitudes, (1, len(redshifts))))
+        density = counts.reshape(len(counts), len(redshifts), len(magnitudes)) @ (luminosities * e_folds)
+        return np.log10(density) @ to_grid
 
 
 @cache
-def _to_grid() -> Array:
-    position = (np.sqrt(1 + Z_GRID) - _ROOTS[0]) / (_ROOTS[1] - _ROOTS[0])
-    return cubic_interpolator(position, _NODES)
+def _nodes(count: int) -> tuple[tuple[float, ...], Array]:
+    """Redshifts in equal steps of sqrt(1 + z), and the matrix that interpolates from them to Z_GRID."""
+    roots, step = np.linspace(1, np.sqrt(1 + Z_START), count, retstep=True)
+    position = (np.sqrt(1 + Z_GRID) - 1) / step
+    return tuple((roots**2 - 1).tolist()), cubic_interpolator(position, count)

@@ -54,7 +54,9 @@ _APPEARANCE = {
 }
 _ESCAPE = {
     # Park et al.'s 5000 photons for each baryon in stars. It is fixed, since little but f_esc xi_ion matters.
-    "log10_xi_ion": Parameter(25.34, lower=24.5, upper=26.5, label=r"\log_{10}\xi_{\rm ion}", interest=Interest.MIDDLE),
+    "log10_xi_ion": Parameter(
+        25.34, lower=24.5, upper=26.5, label=r"\log_{10}\xi_{\rm ion}", interest=Interest.MIDDLE
+    ),
     "log10_f_esc": Parameter(-0.5, lower=-3.0, upper=0.0, step=0.15, label=r"\log_{10} f_{\rm esc,10}"),
     "alpha_esc": Parameter(
         -1.0, lower=-3.0, upper=1.0, step=0.3, label=r"\alpha_{\rm esc}", interest=Interest.HIGH

@@ -24,7 +24,9 @@ def sigma(field, z, masses=MASSES):
 
 def test_sigma_is_that_which_zeus21_takes_from_class():
     peer = PEERS["zeus21_haloes"]
-    np.testing.assert_allclose(sigma(field_of(ZEUS), peer["z"], np.array(peer["M"]))[0], peer["sigma"], rtol=1e-3)
+    np.testing.assert_allclose(
+        sigma(field_of(ZEUS), peer["z"], np.array(peer["M"]))[0], peer["sigma"], rtol=1e-3
+    )
 
 
 def test_sigma_is_class_s_far_from_the_fitted_cosmologies_whichever_amplitude_is_given():
@@ -54,7 +56,8 @@ def test_the_slope_is_the_derivative():
 
 
 @pytest.mark.parametrize(
-    ("name", "values"), [("A_s", (2e-9, 2.3e-9)), ("n_s", (0.9, 1.0)), ("h", (0.6, 0.7)), ("M_tot", (0.0, 0.5))]
+    ("name", "values"),
+    [("A_s", (2e-9, 2.3e-9)), ("n_s", (0.9, 1.0)), ("h", (0.6, 0.7)), ("M_tot", (0.0, 0.5))],
 )
 def test_a_batch_of_cosmologies_is_each_of_them_alone(name, values):
     fixed = NEUTRINOS if name == "M_tot" else {}

@@ -29,6 +29,7 @@ FITTED = (
     {"N_ur": 2.5},
     {"N_ur": 3.6},
     {**ONE_NEUTRINO, "m_ncdm": 0.15},
+    {**ONE_NEUTRINO, "m_ncdm": 0.45},
     {**THREE_NEUTRINOS, "m_ncdm": 0.15},
 )
 RANGES = {

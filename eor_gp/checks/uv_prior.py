@@ -19,7 +19,7 @@ from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.priors import RunPrior
 from eor_gp.inference.run import Run
 from eor_gp.inference.sampling.settings import DEFAULT_SAMPLING, Sampling
-from eor_gp.likelihoods.uv import UVDensity
+from eor_gp.likelihoods.overlap import UV_GALAXIES
 from eor_gp.reionization.history import HISTORY_PARAMETERS
 
 from .integration import Evidence, evidence
@@ -85,7 +85,7 @@ def _uv_run(result: Fit) -> Run:
 
     likelihoods = {}
     for name, likelihood in posterior.data_likelihoods.items():
-        if isinstance(likelihood, UVDensity):
+        if UV_GALAXIES in likelihood.uses:
             likelihoods[name] = _options_alone(posterior, name)
     prior = posterior.prior
     if prior:

@@ -16,6 +16,7 @@ from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.inference.reconstruction import DEFAULT_IGM, DEFAULT_MODEL, Choices, named_model
 from eor_gp.reionization.gp import KERNELS
 from eor_gp.reionization.models import Model
+from eor_gp.theory.luminosity import predicts_luminosity_functions
 from eor_gp.theory.radiation import predicts_radiation
 from eor_gp.theory.volume import WEIGHTINGS
 
@@ -77,7 +78,10 @@ def plan_variants(shared: Options, asked: Mapping[str, Sequence[str]]) -> list[V
     if any(len(set(values)) > 1 for values in asked.values()):
         changes = [dict(zip(asked, values, strict=True)) for values in product(*asked.values())]
     else:
-        changes = [{}, *({axis: value} for axis in AXES if axis not in asked for value in ALTERNATIVES[axis])]
+        axes = [axis for axis in AXES if axis not in asked]
+        if predicts_luminosity_functions(named_model(first["model"])) and "uv" in axes:
+            axes.remove("uv")  # the alternatives are densities, and this model fits bins
+        changes = [{}, *({axis: value} for axis in axes for value in ALTERNATIVES[axis])]
     runs = [_applicable(first | change) for change in changes]
     for name, value in first.items():
         if not (is_none(value) or any(name in options for options in runs)):
@@ -111,7 +115,7 @@ def _applicable(options: Options) -> Options:
     model = named_model(options["model"])
     has = {
         "uv": model.has_galaxies,
-        "m_trunc": model.has_galaxies,
+        "m_trunc": model.has_galaxies and not predicts_luminosity_functions(model),
         "clumping": "C_HII" in model.parameters,
         "kernel": _default_kernel(model) is not None,
         "igm": predicts_radiation(model),

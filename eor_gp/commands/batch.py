@@ -44,7 +44,7 @@ def require_ionization_data(choices: Choices) -> None:
         InputError: If they are wrong, or there are none.
     """
     given = choices.data_sets
-    if not given.keys() - {"eor_uv"}:
+    if not given.keys() - {"eor_uv", "eor_uvlf"}:
         raise InputError("UV densities alone say nothing of reionization. Give --qhii or --tau.")
     if "eor_qhii" in given:
         load_qhii(given["eor_qhii"])

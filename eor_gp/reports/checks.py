@@ -19,7 +19,7 @@ from .records import (
 )
 from .summary import aligned
 
-_UV = "eor_uv"
+_UV = ("eor_uv", "eor_uvlf")
 _CHOICES = ("model", "weighting", "uv", "kernel", "igm")
 _FIXED = 1e-9  # a parameter with a smaller spread was held fixed
 _COMPARISON_KEY = (
@@ -108,7 +108,7 @@ def _tension_table(tension: TensionRecord) -> str:
 
 
 def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
-    ionization = [name for name in run["points"] if name != _UV]
+    ionization = [name for name in run["points"] if name not in _UV]
     chi2 = sum(run["chi2"][name] for name in ionization)
     points = sum(run["points"][name] for name in ionization)
     evidence = run["evidence"]
@@ -118,7 +118,7 @@ def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
         ", ".join(str(run.get(axis)) for axis in run["changed"] if axis != "model"),
         f"{chi2:.1f}/{points}",
         f"{min(run['p'][name] for name in ionization):.2g}",
-        f"{run['p'][_UV]:.2g}" if _UV in run["p"] else "-",
+        next((f"{run['p'][name]:.2g}" for name in _UV if name in run["p"]), "-"),
         "ok" if run["acceptable"] else "POOR",
         f"{evidence['ln_z']:.2f} +- {evidence['error']:.2f}{doubt}",
         "-" if run["ln_z_change"] is None else f"{run['ln_z_change']:+z.2f}",

@@ -52,3 +52,9 @@ def test_files_of_one_name_get_their_own_folders(tmp_path):
 def test_too_many_runs_are_refused_before_their_data_are_read():
     with pytest.raises(InputError, match="102 runs"):
         plan_variants({}, {"weighting": ["equal", "simulated"], "uv": [f"{n}.csv" for n in range(51)]})
+
+
+def test_haloes_are_compared_on_their_bins():
+    assert {each.names["uv"] for each in plan_variants({}, {"model": ["halo"]})} == {"uvlf_modern"}
+    sinks, halo = plan_variants({"m_trunc": -15.0}, {"model": ["sinks", "halo"]})
+    assert (sinks.choices.m_trunc, halo.choices.m_trunc) == (-15.0, None)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from concurrent.futures import BrokenExecutor
@@ -24,6 +25,8 @@ def main() -> None:
     os.environ.pop(
         "MPLBACKEND", None
     )  # no window opens, and matplotlib refuses to load with one that it lacks
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal's encoding
     for module in iter_modules(__path__):  # each adds its commands to `app`
         import_module(f"{__name__}.{module.name}")
     try:

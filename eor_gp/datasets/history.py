@@ -15,6 +15,7 @@ from .fractions import IONIZED, NEUTRAL, best_weighted
 from .numeric import table_notes
 from .sources import Source
 from .tables.markup import plain
+from .tables.prose import lines_saying
 from .tables.quantities import REDSHIFT, Quantity, Vocabulary, spellings
 from .tables.reading import MAX_LINES, read_table
 from .tables.table import Column, TitledTable
@@ -223,7 +224,7 @@ def _fractions_in(column: Column) -> Array:
 
 def _doubt_of_weighting(table: TitledTable, column: Column) -> list[str]:
     """A note if the table's prose speaks of volume weighting, which the title of `column` does not state."""
-    if not any(re.search(r"(?i)volume[- ](weight|averag|fill)|by volume", line.text) for line in table.prose):
+    if not lines_saying(table, "volume[- ](weight|averag|fill)|by volume"):
         return []
     return [
         f"A comment speaks of volume, but {column.label!r} is taken by mass. Q_volume would be converted."

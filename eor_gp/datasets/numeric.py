@@ -7,6 +7,7 @@ import numpy as np
 from eor_gp.base.arrays import Array
 
 from .tables.errors import read_errors
+from .tables.prose import refuse_other_level
 from .tables.table import Column, TitledTable
 from .tables.unread import unread_columns
 
@@ -32,6 +33,8 @@ def one_sigma_errors(table: TitledTable, column: Column, values: Array) -> tuple
             raise table.error(
                 f"{other.label!r} cannot be used. This table takes one error a value, at 1 sigma."
             )
+    if errors.columns:
+        refuse_other_level(table, "Give the errors at 1 sigma.")
     return errors.below, errors.columns
 
 

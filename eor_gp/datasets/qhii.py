@@ -15,9 +15,9 @@ from .measurements import Series, constraints
 from .names import cite_key
 from .selection import OVERLAPS, Selection, load_series, measurement_vocabulary, overlaps
 from .sources import Source
+from .tables.prose import lines_saying, refuse_prose
 from .tables.quantities import MEASURED, Quantity, spellings
 from .tables.table import Column, TitledTable
-from .tables.unread import refuse_prose
 from .tables.values import Reading, read_values
 
 _VALUE = Quantity("value", spellings("value"), takes=(*MEASURED, "percent"))  # stands for Q
@@ -136,6 +136,10 @@ def _column_of_fractions(table: TitledTable) -> Column:
         refuse_prose(table, r"neutral|\b[xQ][_ ]*HI\b", f"Title {column.label!r} Q or x_HI.")
     if column.title.weighting == "mass":
         raise table.error(f"{column.label!r} is weighted by mass, but measurements are fitted by volume.")
+    if column.title.weighting is None and not lines_saying(table, "volume"):
+        refuse_prose(
+            table, "mass[- ](weighted|averaged)", "Measurements are fitted by volume: title them Q_V."
+        )
     return column
 
 

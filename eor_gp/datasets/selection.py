@@ -15,10 +15,11 @@ from .measurements import Labels, Series
 from .names import Edit, SetName, cite_key, match_name
 from .sources import Source, short_name
 from .tables.cells import parse_range
+from .tables.prose import refuse_unread_prose
 from .tables.quantities import CONFIDENCE, REDSHIFT, REFERENCE, SIGMAS, Quantity, Vocabulary, spellings
 from .tables.reading import read_table
 from .tables.table import Column, TitledTable
-from .tables.unread import refuse_unread_prose, unread_columns
+from .tables.unread import unread_columns
 from .tables.values import Reading
 
 MAX_ROWS = 2000

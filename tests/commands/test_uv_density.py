@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -40,13 +41,10 @@ def test_the_source_is_never_overwritten(tmp_path):
     assert file.read_text() == text
 
 
-def test_the_list_of_data_sets():
-    listing = printed("data")
-    for expected in (
-        "uv_modern",
-        "qhii_modern+Davies2026",
-        "planck18",
-        "desi_dr1",
-        "Totani+2006 PASJ 58,485",
-    ):
-        assert expected in listing
+def test_references_stay_text(tmp_path):
+    references = ["GRB # 2", "=1+1", 'Lee, "Roe"']
+    table = {"z": [4, 5, 6], "log10_rho": ["26+-0.1"] * 3, "reference": references}
+    eor_gp.uv_density(table, output=tmp_path / "out.csv")
+    assert load_uv(tmp_path / "out.csv").references == tuple(references)
+    rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()[-3:]))
+    assert [row[-1] for row in rows] == ["GRB # 2", "'=1+1", 'Lee, "Roe"']

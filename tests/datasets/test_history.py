@@ -143,3 +143,33 @@ def test_direction_and_quantity_do_not_matter(points):
     z, q = np.transpose(sorted({**points, 0.0: 1.0, 50.0: 0.0}.items()))
     table = history_table(z[::-1], 1 - q[::-1], "xHI")
     np.testing.assert_allclose([table.z, table.values], [z, q], atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("z Q_mass Q_volume", (Z, Q, Q**2)),
+        ("z Q_V xHI_mass", (Z, Q**2, 1 - Q)),
+        ("z Q_V Q", (Z, Q**2, Q)),
+        ("a x_HI z_mid", (1 / (1 + Z), 1 - Q, 7 + 0 * Z)),
+    ],
+)
+def test_the_mass_weighted_column_and_the_plain_axis_are_preferred(saved, header, columns):
+    table = read_history(saved(header, *columns))
+    np.testing.assert_allclose([table.z, table.values], [Z, Q], atol=1e-12)
+    assert table.weighting == "mass"
+
+
+@pytest.mark.parametrize(
+    ("title", "message"),
+    [
+        ("Q_HeIII", "names helium"),
+        ("x_heii", "names helium"),
+        ("Q_lo", "'lo' is not understood"),
+        ("model (sqrt)", "is not understood"),
+        ("Q (upper limit)", "no history"),
+    ],
+)
+def test_a_given_quantity_does_not_overrule_a_qualifier(saved, title, message):
+    with pytest.raises(InputError, match=message):
+        read_history(saved(f"z {title}", Z, Q), "Q")

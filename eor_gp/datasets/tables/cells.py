@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .markup import FOOTNOTE, plain
 
-PLUS_MINUS = r"\u00b1|\+/?-|\\pm"
+PLUS_MINUS = r"\u00b1|\+(?:/|or)?-|\\pm"
 LEVEL = r"(?:(?:[5-9][0-9](?:\.[0-9]+)?) ?(?:%|per ?cent)|[1-5][ -]?(?:\\?sig(?:ma)?|\u03c3))"
 
 _DIGITS = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)"
@@ -16,6 +16,7 @@ _SIMPLE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]
 _NUMBER = rf"([-+]?) ?({_DIGITS})(?:{_POWER})?\s*(%?)"
 _FORTRAN_NUMBER = r"([-+]?)([0-9]?\.[0-9]+)([-+][0-9]{3})()"  # Fortran writes 1.0E-100 as 1.0-100
 _ERROR = rf"(?:\u00b1({_SIZE})|([-+]{_SIZE})[/,]?([-+]{_SIZE})|([-+]{_SIZE}))(?:\((?:stat|syst?)\.?\))?"
+_FOOTNOTE_MARK = rf"(\^\(?[a-z](,[a-z])*\)?|\^?[*{FOOTNOTE}]+)$"
 _BLANKS = {"", "-", "--", "---", "...", "\u2026", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "<na>"}
 _BOUNDS = {"<": -1, ">": 1}
 
@@ -49,11 +50,15 @@ def looks_numeric(cell: str) -> bool:
 
 
 def _unmarked(cell: str) -> str:
-    """The plain text of a cell, without the mark of a footnote at its end."""
-    text = plain(cell)
-    if "^" in text and "10^" not in text.replace(".10^", ""):
-        text = re.sub(r"(\.[0-9]+) ?\^[1-9]$", r"\1", text)
-    return re.sub(rf"(?<=[0-9)%]) ?(\^\(?[a-z](,[a-z])*\)?|\^?[*{FOOTNOTE}]+)$", "", text)
+    """The plain text of a cell, without the mark of a footnote, or the word "fixed", at its end."""
+    text = plain(cell).removesuffix("(fixed)").strip()
+    text = re.sub(r"(\.[0-9]+) ?\^[1-9]$", r"\1", text)
+    return re.sub(rf"(?<=[0-9)%]) ?{_FOOTNOTE_MARK}", "", text)
+
+
+def has_footnote(cell: str) -> bool:
+    """Whether a cell ends in the mark of a footnote."""
+    return bool(re.search(rf"{_FOOTNOTE_MARK}|(?<!10)\^[1-9]$", plain(cell)))
 
 
 def parse_number(cell: str, unit: float = 1.0) -> float | None:
@@ -132,18 +137,19 @@ def parse_quoted(cell: str, unit: float = 1.0) -> Quoted | None:
 
 def _with_errors(text: str, unit: float, *, one_sided: bool) -> Quoted | None:
     """Read a value that is followed by errors. Only a limit's error may be `one_sided`."""
-    concise = re.fullmatch(r"(-?[0-9]+\.([0-9]+))\(([0-9]{1,2})\)", text)
+    concise = re.fullmatch(r"(-?[0-9]+\.([0-9]+))\(([0-9]{1,2})\)", text)  # 0.59(15)
     if concise:
         error = float(f"{concise[3]}e-{len(concise[2])}") * unit
         return Quoted(float(concise[1]) * unit, error, error)
     if re.search(r"[0-9]\s+[0-9.]", text):
         return None
 
-    text = re.sub(r"\s|_|(?<![x\u00d7]10)\^", "", re.sub(PLUS_MINUS, "\u00b1", text).replace(" ", ""))
+    text = re.sub(r"\s", "", re.sub(PLUS_MINUS, "\u00b1", text))
+    text = re.sub(r"_|(?<![x\u00d7]10)\^", "", text)  # the marks of subscripts and superscripts
+    if _has_doubtful_power(text):
+        return None
     text, unit = _without_common_factor(text, unit)
-    bracketed = re.fullmatch(r"([^()]+)\(([-+\u00b1][^()]+)\)", text)  # 0.5 (+0.1, -0.2)
-    if bracketed and re.fullmatch(rf"[-+]?{_SIZE}", bracketed[1]):
-        text = bracketed[1] + bracketed[2]
+    text = re.sub(rf"^([-+]?{_SIZE})\(([-+\u00b1][^()]+)\)$", r"\1\2", text)  # 0.5(+0.1,-0.2)
     whole = re.fullmatch(rf"([-+]?{_SIZE})((?:{_ERROR}){{1,3}})", text)
     if not whole:
         return None
@@ -152,13 +158,15 @@ def _with_errors(text: str, unit: float, *, one_sided: bool) -> Quoted | None:
     for both, first, second, alone in re.findall(_ERROR, whole[2]):
         if (alone and not one_sided) or (first and first[0] == second[0]):
             return None
-        for signed in filter(None, (first, second, alone) if not both else ("-" + both, "+" + both)):
-            errors[signed[0]].append(signed[1:])
+        signed = ["-" + both, "+" + both] if both else [first, second, alone]
+        for error_text in filter(None, signed):
+            errors[error_text[0]].append(error_text[1:])
     parts = [whole[1], *errors["-"], *errors["+"]]
     if len({part.endswith("%") for part in parts}) > 1:  # 0.6+-10% may be relative
         return None
     value = parse_number(whole[1], unit)
-    below, above = (_in_quadrature(errors[side], unit) for side in "-+")
+    below = _in_quadrature(errors["-"], unit)
+    above = _in_quadrature(errors["+"], unit)
     if value is None or math.isinf(below) or math.isinf(above):
         return None
     return Quoted(value, below, above)
@@ -170,14 +178,27 @@ def _in_quadrature(sizes: list[str], unit: float) -> float:
     return math.hypot(*(math.inf if number is None else number for number in numbers)) if sizes else math.nan
 
 
+def _has_doubtful_power(text: str) -> bool:
+    """Whether a closing power of ten may belong to the error alone, or to the value too.
+
+    By custom `4.1+-1.1x10^-5` shares it and `0.054+-7e-3` does not. Against custom, neither is guessed.
+    """
+    shared_e = r"-?[1-9][.,0-9]*[-+\u00b1][^a-zA-Z]*[eEdD][-+]?[0-9]+"  # 4.1+-1.1e-5
+    unshared_times = r"-?0[.,][0-9]+[-+\u00b1][1-9][^a-zA-Z\u00d7]*[x\u00d7*]10.*"  # 0.054+-7x10^-3
+    return bool(re.fullmatch(f"{shared_e}|{unshared_times}", text))
+
+
 def _without_common_factor(text: str, unit: float) -> tuple[str, float]:
     """Move a power of ten or percent sign that the value and its errors share into the unit."""
-    shared = re.fullmatch(rf"\(([^()]+)\)(?:{_POWER}|%)", text)
-    shared = shared or re.fullmatch(r"([^a-zA-Z\u00d7%]+)[x\u00d7*]10\^?([-+]?[0-9]+)", text)
-    shared = shared or re.fullmatch(r"((?:[2-9]|[0-9]{2})[^%]+)%()", text)
-    if not shared:
-        return text, unit
-    return shared[1], unit * float(f"1e{shared[2]}") if shared[2] else 0.01
+    for form in (
+        rf"\(([^()]+)\)(?:{_POWER}|%)",  # (1.9+-0.4)x10^25
+        r"([^a-zA-Z\u00d7%]+)[x\u00d7*]10\^?([-+]?[0-9]+)",  # 1.9+-0.4x10^25
+        r"((?:[2-9]|[1-9][0-9])[^%]+)%()",  # 59+-15%
+    ):
+        shared = re.fullmatch(form, text)
+        if shared:
+            return shared[1], unit * float(f"1e{shared[2]}") if shared[2] else 0.01
+    return text, unit
 
 
 def parse_position(cell: str) -> float | None:

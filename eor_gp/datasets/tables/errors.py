@@ -118,6 +118,8 @@ def read_errors(table: TitledTable, column: Column, values: Array, *, has_own_er
         InputError: If a title is not understood, two columns say the same, or an error is negative.
     """
     columns, notes = error_columns(table, column, has_own_errors=has_own_errors)
+    if len(columns) == 1 and columns[0].title.text.startswith("E_"):  # the upper error only beside an e_
+        columns = [replace(columns[0], title=columns[0].title._replace(side=None))]
     components = {errors.title.component for errors in columns}
     if "total" in components:
         summed = [errors for errors in columns if errors.title.component in ("total", None)]

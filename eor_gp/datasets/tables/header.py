@@ -93,11 +93,17 @@ def _ways_to_cut(
         yield [title.strip(" \t,;") for title in re.split(r"(?<![^\s,;])[0-9]+:", text)[1:]]
     for other in dict.fromkeys((separator, *SEPARATORS)):
         if other != SPACES and other in text:
-            yield split_cells(text, other)
+            titles = split_cells(text, other)
+            yield titles
+            if other == separator and len(titles) in widths:
+                return
     word_with_unit = r'"[^"]*"|(?:\[[^]]*]|\([^)]*\)|\$[^$]*\$|\S)+(?:\s+(?:\[[^]]*]|\([^)]*\)))*'
     words = [word.strip('"') for word in re.findall(word_with_unit, text)]
     yield words
-    yield re.split(r"\s{2,}", text.strip())
+    aligned = re.split(r"\s{2,}", text.strip())
+    yield aligned
+    if len(aligned) in widths:
+        return
     for width in sorted(widths):
         if width < len(words) <= _MAX_WORDS:
             yield from _phrases(words, width, vocabulary)
@@ -114,6 +120,43 @@ def _phrases(words: list[str], width: int, vocabulary: Vocabulary) -> Iterator[l
             ways.setdefault(familiar, []).append(titles)
     if ways and len(ways[max(ways)]) == 1:
         yield ways[max(ways)][0]
+
+
+def qualifies_numbers(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether a heading, such as "Upper limits" or "Neutral fractions", may say what numbers mean."""
+    title = parse_title(re.sub(r"(?<=[a-z]{3})s\b", "", text), vocabulary)
+    is_value = (
+        title.quantity and not (title.quantity.is_axis or title.quantity.is_label) and len(title.name) > 1
+    )
+    stated = (
+        title.bound,
+        title.confidence,
+        title.truncation,
+        title.logarithm,
+        title.percent,
+        title.weighting,
+    )
+    return bool(is_value or any(stated) or re.search(r"10\^|[0-9]e[-+]?[0-9]", plain(text)))
+
+
+def with_upper_titles(
+    upper: Sequence[str], titles: Sequence[str], vocabulary: Vocabulary
+) -> list[str] | None:
+    """Join the two rows of a header, or give None if the `upper` one is only a heading or a remark.
+
+    They are joined if no fewer titles are then familiar, or if the upper row may say what the numbers mean.
+    """
+    first = next((place for place, title in enumerate(titles) if title), 0)  # where a heading would stand
+    if len(upper) != len(titles) or not any(upper[first + 1 :]) or numeric_places(upper):
+        return None
+    joined = [f"{top} {bottom}".strip() for top, bottom in zip(upper, titles, strict=True)]
+    gained = sum(
+        parse_title(new, vocabulary).is_familiar - parse_title(old, vocabulary).is_familiar
+        for new, old in zip(joined, titles, strict=True)
+    )
+    if gained >= 0 or any(qualifies_numbers(cell, vocabulary) for cell in upper[first + 1 :]):
+        return joined
+    return None
 
 
 def is_row_of_units(cells: Sequence[str], numeric: Collection[int]) -> bool:

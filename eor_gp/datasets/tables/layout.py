@@ -12,7 +12,15 @@ import numpy as np
 
 from .cells import is_blank, is_numeric, looks_numeric, parse_number
 from .grid import Grid, Line, Origin
-from .header import Header, is_comment_of_units, is_row_of_units, read_header, with_units
+from .header import (
+    Header,
+    is_comment_of_units,
+    is_row_of_units,
+    qualifies_numbers,
+    read_header,
+    with_units,
+    with_upper_titles,
+)
 from .markup import plain
 from .quantities import REDSHIFT, REFERENCE, Vocabulary
 from .splitting import (
@@ -30,7 +38,8 @@ from .titles import parse_title
 _SAMPLE_SIZE = 40  # rows that settle the separator and the columns of numbers
 _MAX_PREAMBLE = 300  # lines that are searched for a header
 _MAX_LISTED = 5  # skipped lines that a note quotes
-_RULE_CHARACTERS = '-=+:_,;|&" \t\f\v\0'
+_WORDS_PER_NUMBER = 4  # a line with fewer may be a damaged row
+_RULE_CHARACTERS = '-=+:_,;|&"` \t\f\v\0'
 _LABELLED_NOTE = r'(?i)[\s"]*((notes?|sources?|references|credits?) ?[:.]|table [A-Z]?[0-9])'
 
 
@@ -99,8 +108,14 @@ def lay_out(
         rows = rows[len(skipped) + (not header.is_comment) :]
         titles = ["", *header.titles] if _has_untitled_index(header, rows) else header.titles
         shape = shape._replace(width=len(titles))
+        if skipped and not header.is_comment and shape.separator != SPACES:
+            upper = split_cells(skipped[-1].text, shape.separator)
+            joined = with_upper_titles(upper, titles, vocabulary)
+            if joined:
+                titles = joined
+                skipped.pop()
         titles, rows = _with_lower_titles(titles, header, comments, rows, shape)
-    rows, notes = _without_notes(rows, shape, vocabulary)
+    rows, notes = _without_notes(rows, shape, vocabulary, origin)
     skipped += notes + _check_comments(comments, header, rows, shape, vocabulary, origin)
 
     prose = [line for line in comments if not (header and line == header.line)]
@@ -232,32 +247,31 @@ def _is_note(row: _Row, shape: _Shape) -> bool:
         if len(cells) == shape.width and numeric_places([cell.strip() for cell in cells]):
             return False
     words = re.findall(r"(?<![#\w])[^\W\d_]{2,}(?!\w)", row.line.text)
-    return len(words) > len(re.findall(r"[0-9][.,][0-9]", row.line.text))
+    decimals = re.findall(r"[0-9][.,][0-9]", row.line.text)
+    return len(words) >= max(1, _WORDS_PER_NUMBER * len(decimals))
 
 
-def _without_notes(rows: list[_Row], shape: _Shape, vocabulary: Vocabulary) -> tuple[list[_Row], list[Line]]:
+def _without_notes(
+    rows: list[_Row], shape: _Shape, vocabulary: Vocabulary, origin: Origin
+) -> tuple[list[_Row], list[Line]]:
     """The rows of data, and the notes above and below them and the headings among them."""
     start = 0
     end = len(rows)
     while end > start + 1 and _is_note(rows[end - 1], shape):
         end -= 1
-    while start < end - 1 and _is_note(rows[start], shape) and not _qualifies(rows[start], vocabulary):
+    while start < end - 1 and _is_note(rows[start], shape):
         start += 1
     data = []
-    notes = [row.line for row in rows[:start]]
+    headings = rows[:start]
     for row in rows[start:end]:
-        is_alone = shape.separator != SPACES and row.cells.count("") == len(row.cells) - 1 and end - start > 1
-        if is_alone and _is_note(row, shape) and not _qualifies(row, vocabulary):
-            notes.append(row.line)
-        else:
-            data.append(row)
-    return data or rows[start:end], notes + [row.line for row in rows[end:]]
-
-
-def _qualifies(heading: _Row, vocabulary: Vocabulary) -> bool:
-    """Whether a heading, such as "Upper limits", may change the meaning of the rows under it."""
-    title = parse_title(" ".join(heading.cells), vocabulary)
-    return any((title.bound, title.confidence, title.truncation, title.logarithm, title.percent))
+        is_alone = shape.separator != SPACES and row.cells.count("") == len(row.cells) - 1
+        is_heading = is_alone and row is not rows[end - 1] and _is_note(row, shape)
+        (headings if is_heading else data).append(row)
+    for heading in headings:
+        if qualifies_numbers(" ".join(heading.cells), vocabulary):
+            why = "may change the meaning of the rows under it. Say that in the columns."
+            raise origin.error(heading.line.number, f"the heading {_shown(heading.line)} {why}")
+    return data, [row.line for row in headings + rows[end:]]
 
 
 def _check_comments(

@@ -78,4 +78,5 @@ def _without_latex(text: str) -> str:
     text = re.sub(r"""\\\\|\\['`"~^!]|(?<!\\)\$|\\[()]""", "", text)  # line breaks, accents and mathematics
     text = re.sub(r"\\[,;: ]|~", " ", text)
     text = re.sub(r"\\([A-Za-z]+)", lambda command: _COMMANDS.get(command[1], command[0] + " "), text)
+    text = re.sub(r" *([_^])\{? *| +(?=[)\]])", r"\1", text)
     return re.sub(r"\\([%&_#$])", r"\1", text)

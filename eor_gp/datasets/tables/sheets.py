@@ -19,21 +19,28 @@ def workbook_lines(content: bytes, origin: Origin) -> list[Line]:
     computed = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     typed = load_workbook(io.BytesIO(content), read_only=True)
     sheets = {}
-    cells_read = 0
     for sheet, formulas in zip(computed.worksheets, typed.worksheets, strict=True):
-        sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
-        formulas.reset_dimensions()
-        lines = []
-        for number, (row, row_of_formulas) in enumerate(zip(sheet.rows, formulas.rows, strict=True), start=1):
-            cells_read += len(row) + 1
-            if cells_read > MAX_CELLS:
-                raise origin.error(None, f"more than the limit of {MAX_CELLS:,} cells.")
-            lines.append(Line(number, _joined(list(map(_cell_text, row, row_of_formulas)))))
-        if any(re.search(rf"{CELL_BREAK}[-+<>]?[0-9]", line.text) for line in lines):
+        lines = _sheet_lines(sheet, formulas, origin)
+        if any(re.search(rf"{CELL_BREAK}[-+<>]?[0-9]|^[0-9.]+{CELL_BREAK}", line.text) for line in lines):
             sheets[sheet.title] = lines
     if len(sheets) > 1:
         raise origin.error(None, f"the sheets {', '.join(map(repr, sheets))} all hold numbers. Keep one.")
     return next(iter(sheets.values()), [])
+
+
+def _sheet_lines(sheet: Any, formulas: Any, origin: Origin) -> list[Line]:
+    """The rows of a sheet, all of one width. `formulas` is the same sheet as it was typed."""
+    sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
+    formulas.reset_dimensions()
+    rows = []
+    width = 1
+    for cells, typed in zip(sheet.rows, formulas.rows, strict=True):
+        rows.append(list(map(_cell_text, cells, typed)))
+        width = max(width, len(cells))
+        if width * len(rows) > MAX_CELLS:
+            raise origin.error(None, f"more than the limit of {MAX_CELLS:,} cells.")
+    padded = (_joined(cells + [""] * (width - len(cells))) for cells in rows)
+    return list(map(Line._make, enumerate(padded, start=1)))
 
 
 def _cell_text(cell: Any, formula: Any) -> str:

@@ -68,7 +68,7 @@ _ERROR: Meaning = {"role": "error"}
 _AVERAGED = "|weighted|averaged|average|avg"
 _MEANINGS: list[tuple[frozenset[str], Meaning]] = [
     (spellings("err|errs|error|errors|sig|sigma|unc|uncertainty|uncertainties|sd|std|stddev|stdev"), _ERROR),
-    (spellings("errorbar|errorbars|standarddeviation|standarderror|stderr|delta|noise|rms"), _ERROR),
+    (spellings("errorbar|errorbars|standarddeviation|standarderror|stderr|se|yerr|delta|noise|rms"), _ERROR),
     (spellings("kind|type|flag|limit|lim|sign|relation"), {"role": "kind"}),
     (spellings("limit|lim|constraint|data", "type|kind|flag"), {"role": "kind"}),
     (spellings("lo|low|lower|minus|down|dn|neg|negative"), {"side": "lower"}),
@@ -79,14 +79,14 @@ _MEANINGS: list[tuple[frozenset[str], Meaning]] = [
     (spellings("rel|relative|fractional"), {"relative": True}),
     (spellings("log|log10|lg|lg10"), {"logarithm": True}),
     (spellings("percent|percentage|pct"), {"percent": True}),
-    (spellings("abs"), {"absolute": True}),
+    (spellings("abs|absolute"), {"absolute": True}),
     (spellings("upper|up", "limit|limits|lim|bound") | {"ul"}, {"bound": -1}),
     (spellings("lower|low|lo", "limit|limits|lim|bound") | {"ll"}, {"bound": 1}),
     (spellings("mass", _AVERAGED) | {"mw"}, {"weighting": "mass"}),
     (spellings("volume|vol", _AVERAGED) | {"vw"}, {"weighting": "volume"}),
     # Words that change nothing.
     (spellings("mean|median|med|average|averaged|avg|global|best|bestfit|measured|inferred|observed"), {}),
-    (spellings("in|of|on|by|the|units|unitsof|comoving|igm|hydrogen|ab|dimensionless"), {}),
+    (spellings("in|of|on|by|the|units|unitsof|comoving|igm|hydrogen|ab|dimensionless|unitless|none|cgs"), {}),
     (spellings("|dust", "uncorrected"), {}),
 ]
 _QUALIFIERS = {word: meaning for words, meaning in _MEANINGS for word in words}
@@ -106,7 +106,7 @@ _SIDE_LETTERS = {"m": "lower", "l": "lower", "p": "upper", "u": "upper"}
 _WEIGHTING_LETTERS = {"m": "mass", "v": "volume"}
 _LETTERS = frozenset("edlmpuv")
 _ERROR_LEVELS = ("68", "90", "95", "99")  # as in err95
-_OF_ERRORS = ("side", "component", "relative", "logarithm", "percent", "confidence", "weighting")
+_OF_ERRORS = ("absolute", "side", "component", "relative", "logarithm", "percent", "confidence", "weighting")
 _LONGEST_SPELLING = 40
 
 _TOKEN = (
@@ -116,6 +116,24 @@ _TOKEN = (
     rf"|(?P<factor>(?<![A-Za-z0-9_]){FACTOR})"
     r"|(?P<word>[^\W\d_]+|[0-9]+|[+*%]|^-|(?<=^1) ?-|(?<=[(\[])-(?=[)\]]|[1-5] ?sig)|-(?=[)\]]?$))"
     r"|(?P<other>[^\s_.,^:-])"
+)
+_RESPELLINGS = (
+    (r"\^\(?[a-h]\)?(?![A-Za-z0-9])", ""),  # the mark of a footnote
+    (r"(?<=[A-Za-z])\.[1-9]$", ""),  # how pandas tells equal titles apart
+    (r"\[-+\]", ""),  # no unit
+    (r"\+/?-|\u00b1", " err "),
+    (r"^([-+])$", r"err\1"),
+    (r"^([lump])_?(err|sig)(?:or|ma)?$", r"\2_\1"),
+    (r"(?<=[(\[])0 ?- ?1(?=[)\]])", "fraction"),
+    (r"n_?e ?/ ?n_?H", "x_e"),
+    (r"<([A-Za-z][^<>]*)>", r"\1"),  # an average
+    (r"\|([^|]+)\|", r"abs \1"),
+    (r"(?<=Q)_hi(?![a-z])", "_high"),  # which is not Q_HI
+    (r"\((HI+)\)", r" \1"),
+    (r"(?<=\w)(?<!err)(?<!sigma)(?<!error)(?<!elta)\((z|k|M|M_UV|nu)\)", ""),  # an argument, as in Q(z)
+    (r"\[/ ?(?=10|1e)", "["),  # "in units of", in a row of its own
+    (r"\bAB ?mag|mag\(AB\)", "mag"),
+    (r"mu ?K", "uK"),
 )
 _SIGNS = {"+": "plus", "-": "minus", "*": "star", "%": "percent"}
 _NAME, _QUALIFIER = "\1", "\2"  # stand for the characters that have been understood
@@ -185,22 +203,14 @@ def parse_title(text: str, vocabulary: Vocabulary) -> Title:
 
 
 def _prepared(text: str) -> str:
-    """The plain title, with Greek letters spelled out, and without footnotes, averages and arguments."""
-    text = plain(text).replace("\\", " ").replace("\u00b1", " err ").replace("+/-", " err ")
+    """The plain title, with Greek letters spelled out, and after the changes in `_RESPELLINGS`."""
+    text = plain(text).replace("\\", " ")
     if not text.isascii():
         text = re.sub("[\u0391-\u03a1\u03a3-\u03c9]", _spelled_out, text).replace(FOOTNOTE, " ")
     text = " ".join(text.split())
-    if text.replace("_", "").isalnum() and "Q_hi" not in text:
-        return text
-    text = re.sub(
-        r"\^\(?[a-h]\)?(?![A-Za-z0-9])|(?<=[A-Za-z])\.[1-9]$|\[-+\]", "", text
-    )  # pandas writes err.1
-    text = re.sub(r"<([A-Za-z][^<>]*)>", r"\1", text)
-    text = re.sub(r"\|([^|]+)\|", r"abs \1", text)
-    text = re.sub(r"(?<=Q)_hi\b", "_high", text)  # and not Q_HI
-    text = re.sub(r"\((HI+)\)", r" \1", text)
-    text = re.sub(r"(?<=\w)(?<!err)(?<!sigma)(?<!error)(?<!elta)\((z|k|M|M_UV|nu)\)", "", text)
-    return re.sub(r"mu ?K", "uK", text).strip()
+    for pattern, spelling in _RESPELLINGS:
+        text = re.sub(pattern, spelling, text)
+    return text.strip()
 
 
 def _spelled_out(letter: re.Match[str]) -> str:
@@ -270,6 +280,7 @@ def _meaning(term: _Term, text: str, found: Meaning, vocabulary: Vocabulary) -> 
     spelling = term.spelling
     written = text[term.start : term.end]
     is_error = found.get("role") == "error"
+    is_name = spelling in vocabulary.names
     before = text[: term.start]
     in_brackets = before.count("(") + before.count("[") > before.count(")") + before.count("]")
 
@@ -284,9 +295,12 @@ def _meaning(term: _Term, text: str, found: Meaning, vocabulary: Vocabulary) -> 
         return None
     if is_error and spelling in _ERROR_LEVELS:
         return {"confidence": parse_confidence(spelling)}
-    if is_error and written in _SIDE_LETTERS and not in_brackets:
-        return {"side": _SIDE_LETTERS[written]}
-    if spelling in vocabulary.names and not ("quantity" in found and spelling in _LETTERS):
+    if is_error and spelling in _SIDE_LETTERS and not in_brackets and not (written.isupper() and is_name):
+        return {"side": _SIDE_LETTERS[spelling]}
+    if in_brackets and spelling in ("minus", "fraction") and "quantity" in found and not is_error:
+        return {}  # ways to say that there is no unit
+    is_repeat = spelling == found.get("name") and not in_brackets
+    if is_name and not is_repeat and not ("quantity" in found and spelling in _LETTERS):
         return {"quantity": vocabulary.names[spelling]}
     if spelling not in _LETTERS:
         return _QUALIFIERS.get(spelling)

@@ -8,7 +8,8 @@ import re
 from collections import Counter, deque
 from typing import NamedTuple
 
-FACTOR = r"(?:[x\u00d7*] ?)?(?:10 ?(?:\^|\*\*|(?=[-+]))(?:\(-?[0-9]+\)|[-+]?[0-9]+)|[0-9.]+e[-+]?[0-9]+|[0-9]*\.[0-9]+)"
+_POWER_OF_TEN = r"10 ?(?:\^|\*\*|(?=[-+]))(?:\(-?[0-9]+\)|[-+]?[0-9]+)"  # 10^-3, 10**(-3) and 10-3
+FACTOR = rf"(?:[x\u00d7*] ?)?(?:{_POWER_OF_TEN}|1(?:\.0*)?e[-+]?[0-9]+|0?\.0*1(?![0-9]))"  # or 1e-3, or 0.001
 
 # The field's spellings, in any letter case, and astropy's symbol for each. Lengths are comoving unless they
 # say otherwise, and a count has no unit. Other symbols are read only in brackets, as astropy spells them.
@@ -16,7 +17,7 @@ SYMBOLS = {
     **dict.fromkeys(("erg", "ergs"), "erg"),
     **dict.fromkeys(("s", "sec"), "s"),
     **dict.fromkeys(("mpc", "cmpc"), "Mpc"),
-    **dict.fromkeys(("mag", "mags", "abmag"), "mag"),
+    **dict.fromkeys(("mag", "mags"), "mag"),
     **dict.fromkeys(("k", "kelvin"), "K"),
     **dict.fromkeys(("mk", "millikelvin"), "mK"),
     **dict.fromkeys(("photon", "photons", "ph", "galaxies"), ""),
@@ -65,11 +66,12 @@ def parse_unit(text: str) -> Unit:
     tokens = deque(re.findall(pattern, text, re.IGNORECASE))
     if len(tokens) > _MAX_TOKENS:
         raise UnitError(text)
+    unusual = {token for token in tokens if token.isalpha() and token.lower() not in (*SYMBOLS, "per")}
     try:
         unit = _product(tokens)
     except (IndexError, ArithmeticError, ValueError) as error:
         raise UnitError(text) from error
-    if tokens or not 1e-100 < unit.factor < 1e100:
+    if tokens or not 1e-100 < unit.factor < 1e100 or not unusual <= dict(unit.powers).keys():
         raise UnitError(text)
     return unit
 
@@ -96,7 +98,7 @@ def _term(tokens: deque[str]) -> Unit:
         base = Unit(powers=((symbol, 1),) if symbol else ())
     else:
         return Unit(_factor(token))
-    exponent = re.fullmatch(r"[\^* (]*([-+]?[0-9])\)?", tokens[0]) if tokens else None
+    exponent = re.fullmatch(r"[\^* (]*([-+]?[1-9])\)?", tokens[0]) if tokens else None
     if not exponent:
         return base
     tokens.popleft()

@@ -7,29 +7,27 @@ import numpy as np
 
 from eor_gp.base.arrays import Mask
 
-from .cells import LEVEL, is_blank, is_numeric, parse_confidence
+from .cells import is_blank, is_numeric
 from .errors import owner_of
-from .grid import Line
 from .markup import plain
 from .table import Column, TitledTable
-from .values import USUAL_CONFIDENCE, Reading
 
-_LIMIT_TITLE = (
-    r"(?<![a-z])(is)?(up|upper|lo|low|lower)?lim(it)?s?(?![a-z])|(?<![a-z])is ?(upper|lower)|censor"
-)
-_FLAG_TITLE = (
-    r"flag|(?<![a-z])(mask(ed)?|valid|good|bad|(in|ex)cluded?|reject(ed)?|ignored?|skip|keep|quality|outlier"
-    r"|used?|(non ?)?detect(ed|ion)|tentative)(?![a-z])"
-)
-_ERROR_TITLE = (
-    r"err(?![a-np-z])|sigma|uncert|noise|variance|percentile|quantile|interval|(?<![a-z])(std\w*|i?var|cov\w*"
-    r"|ci|hpd|min|max|bounds?|weights?|s ?/? ?nr?|scatter|[pq]? ?(16|84|2\.5|97\.5)(th)?(?![0-9]))(?![a-z])"
-)
-_LIMIT_CELL = (
-    r"(?i)\b(upper|lower)[ _-]?(lim|bound)|non-?detect|^([<>]=?|[ul]\.?l\.?|u|l|upper|lower|limit|uplim|lolim)$"
-    r"|\b(?-i:UL|LL)\b|[\u2191\u2193]|(up|down)arrow"
-)
-_TRUTH_VALUES = {"true", "false", "yes", "no", "y", "n", "t", "f", "0", "1", "0.0", "1.0"}
+# The titles below are matched in lower case, with a space between the words.
+_LIMIT_TITLE = r"\b(is)?(up|upper|lo|low|lower)?lim(it)?s?\b|\bis ?(upper|lower)|censor"
+_FLAG_TITLE = r"""(?x)flag | \b(
+    mask(ed)? | valid | good | bad | (in|ex)cluded? | reject(ed)? | ignored? | skip | keep | quality | outlier
+    | used? | (non\ ?)?detect(ed|ion) | tentative
+)\b"""
+_ERROR_TITLE = r"""(?x)err(?![a-np-z]) | sigma | uncert | noise | variance | percentile | quantile | interval | \b(
+    std\w* | i?var | cov\w* | cv | poisson | jackknife | bootstrap | scatter | spread | dispersion | precision
+    | accuracy | mad | iqr | fwhm | ci | hpd | min | max | bounds? | weights? | s\ ?/?\ ?nr?
+    | [pq]?\ ?(16|84|2\.5|97\.5)(th)?
+)\b"""
+_LIMIT_CELL = r"""(?ix)\b(upper|lower)[ _-]?(lim|bound) | non-?detect | \b(?-i:UL|LL)\b
+    | ^([<>]=? | [ul]\.?l\.? | u | l | upper | lower | limit | uplim | lolim)$
+    | [\u2191\u2193] | (up|down)arrow"""
+_TRUTH_VALUES = {"true", "false", "yes", "no", "y", "n", "t", "f"}
+_CODES = {"-1", "0", "1", "+1", "2"}  # with a 0 or a -1 among them, these are no counts
 _INDEX_TITLES = ("", "#", "id", "index", "no", "no.", "n", "row", "bin", "unnamed: 0")
 
 
@@ -66,7 +64,7 @@ def unread_columns(
 
 
 def _words(column: Column) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", plain(column.title.text)).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{2})(?=[0-9])|_", " ", plain(column.title.text)).lower()
 
 
 def _refuse_limits_and_flags(table: TitledTable, column: Column, is_limit: Mask) -> None:
@@ -113,7 +111,9 @@ def _refuse_errors(table: TitledTable, column: Column, used: Sequence[Column]) -
 
     cells = {cell.lower() for cell in column.cells if not is_blank(cell)}
     is_index = title.text.lower() in _INDEX_TITLES and len(cells) == len(table) and column is table.columns[0]
-    if cells <= _TRUTH_VALUES and not is_index and not cells <= {"1", "1.0"}:
+    codes = {cell.removesuffix(".0") for cell in cells}
+    is_coded = codes <= _CODES and ("-1" in codes or {"0"} < codes)
+    if cells <= _TRUTH_VALUES or (is_coded and not is_index):
         raise table.error(_flag_advice(column))
     if not any(map(is_numeric, cells)) and not any(cell.startswith("\u00b1") for cell in cells):
         return
@@ -128,51 +128,3 @@ def _refuse_errors(table: TitledTable, column: Column, used: Sequence[Column]) -
             f"{column.label!r} looks like an error or a bound, but is not understood as one. Delete it, or "
             "give distances from the value, titled with its name and err, err_lo or err_hi."
         )
-
-
-def refuse_prose(table: TitledTable, pattern: str, advice: str, lines: Sequence[Line] | None = None) -> None:
-    """Refuse a table if a comment, caption or note says what its titles should say.
-
-    Args:
-        table: The table.
-        pattern: What to look for, in the plain text and in any letter case.
-        advice: How to put it in the table.
-        lines: The lines to search. By default, all the table's prose.
-    """
-    for line in table.prose if lines is None else lines:
-        match = re.search(pattern, plain(line.text), re.IGNORECASE)
-        if match:
-            why = f"a comment or note says {match[0]!r}, but the columns do not. {advice}"
-            raise table.origin.error(line.number or None, why)
-
-
-def refuse_unread_prose(table: TitledTable, readings: Sequence[Reading]) -> None:
-    """Refuse a table whose prose gives a confidence level, limits or a factor that its columns do not."""
-    if not table.prose:
-        return
-    if all(np.isnan(reading.confidence).all() for reading in readings):
-        about_errors = [line for line in table.prose if _states_another_level(plain(line.text))]
-        advice = "Put the level in the title, as in err (95%), or in a column titled confidence."
-        refuse_prose(table, rf"(?!68|1){LEVEL}", advice, about_errors)
-
-    is_limit = np.any([reading.bound != 0 for reading in readings], axis=0)
-    measured_lines = {line for line, limit in zip(table.columns[0].lines, is_limit, strict=True) if not limit}
-    doubtful = [line for line in table.prose if not is_limit.any() or line.number in measured_lines]
-    advice = "Write limits as <0.3 or >0.3, or mark them in a column titled kind."
-    refuse_prose(
-        table, r"\b(upper|lower)[ _-]?(limit|bound)s?\b(?! flag)|#\s*(UL|LL|limit)\s*$", advice, doubtful
-    )
-
-    if all(reading.column.scale == 1 and "%" not in reading.column.cells[0] for reading in readings):
-        factor = r"(units? of|multiplied by|divided by|scaled by) \(?(10 ?\^?[-+]?[0-9]+|1e[-+0-9]+|h\b)|in per ?cent"
-        refuse_prose(
-            table, rf"{factor}|\bh\^?3 c?Mpc|\(c?Mpc/h\)\^?-3", "Put the unit in the title, in brackets."
-        )
-
-
-def _states_another_level(text: str) -> bool:
-    levels = [parse_confidence(level) for level in re.findall(rf"(?i)(?<![\w.]){LEVEL}", text)]
-    is_other = any(level and abs(level - USUAL_CONFIDENCE) > 0.01 for level in levels)
-    return is_other and bool(
-        re.search(r"(?i)err|uncert|limit|bound|interval|confid|credib|\bc\.?[li]\b", text)
-    )

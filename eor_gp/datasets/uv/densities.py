@@ -14,9 +14,10 @@ from eor_gp.datasets.names import match_name
 from eor_gp.datasets.selection import Selection, load_series
 from eor_gp.datasets.sources import Source
 from eor_gp.datasets.tables.errors import Errors, read_errors
+from eor_gp.datasets.tables.markup import plain
+from eor_gp.datasets.tables.prose import refuse_prose
 from eor_gp.datasets.tables.table import Column, TitledTable
 from eor_gp.datasets.tables.titles import Title
-from eor_gp.datasets.tables.unread import refuse_prose
 from eor_gp.datasets.tables.values import read_values
 
 from .bins import fit_samples
@@ -36,9 +37,11 @@ from .truncation import truncation_error, truncation_step
 
 ERROR_FLOOR = 0.06  # dex, on densities derived from the shipped bins, which leave out cosmic variance
 _MAX_ERROR = 5.0  # dex
-_TRUNCATION_IN_PROSE = (
-    r"(\bM[\w ,]*[<=]=? ?|(down|integrated) to |brighter than )-(?!17(\.0*)?(?![.0-9][0-9]))[12][0-9]"
+_OTHER_MAGNITUDE = r"\bM[\w ,]*[<=]=? ?-(?!17(\.0*)?(?!\.?[0-9]))[12][0-9]"
+_ANY_TRUNCATION = (
+    r"(down to|integrated to|brighter than|truncated at)(?! z| redshift)[^.,;]*[0-9]\S*( ?L\S*)?"
 )
+_DUST_CORRECTED = r"(?<!not )(?<!non-)(dust[- ]corrected|\bcorrected for (dust|extinction|attenuation))"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,6 +97,8 @@ def load_uv(source: Source, m_trunc: float | None = None, *, form: str = "schech
 
     def read(selection: Selection) -> UVData:
         table = selection.table
+        if not any("correct" in column.label.lower() for column in table.columns):
+            refuse_prose(table, _DUST_CORRECTED, "The models take the light as observed, with no correction.")
         has_densities = any(not column.title.unknown for column in table.naming(DENSITY))
         if not has_densities and table.naming(ALPHA):
             return _from_fits(selection, _wanted_truncation(table, m_trunc))
@@ -180,7 +185,11 @@ def _own_truncations(
             raise table.error(f"the magnitude in {densities.label!r} is outside -20 to -8.")
         return np.full(len(table), titled), []
 
-    refuse_prose(table, _TRUNCATION_IN_PROSE, "Add a column M_trunc with the table's limiting magnitude.")
+    advice = "Add a column M_trunc with the table's limiting magnitude."
+    refuse_prose(table, _OTHER_MAGNITUDE, advice)
+    refuse_prose(
+        table, _ANY_TRUNCATION, advice, [line for line in table.prose if "-17" not in plain(line.text)]
+    )
     if m_trunc not in (None, USUAL_TRUNCATION):
         raise table.error(
             f"add a column M_trunc with the table's own truncation, to be converted to {m_trunc:g}."

@@ -5,7 +5,11 @@ from eor_gp.datasets.tables.quantities import MEASURED, Quantity, spellings
 
 DENSITY = Quantity(
     "log10_rho",
-    spellings("rho|uvld|density|uvdensity|luminositydensity|uvluminositydensity", "|uv|1500", "|ergshzmpc3"),
+    spellings(
+        "rho|uvld|density|uvdensity|luminositydensity|uvluminositydensity",
+        "|uv|1500",
+        "|ergshzmpc3|ergs1hz1mpc3",
+    ),
     units=("erg/s/Hz/Mpc^3",),
     takes=(*MEASURED, "truncation"),
 )

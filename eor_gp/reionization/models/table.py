@@ -42,12 +42,19 @@ class Tabulated(Model):
                 name="reio_table",
             )
         if from_file:
-            return cls(read_history(settings["reio_table_file"], settings.get("reio_table_quantity")))
+            table = read_history(settings["reio_table_file"], settings.get("reio_table_quantity"))
+            return TabulatedByVolume(table) if table.weighting == "volume" else cls(table)
         quantity = contents[0].removeprefix("reio_table_")
         return cls(history_table(_items(settings["reio_table_z"]), _items(settings[contents[0]]), quantity))
 
     def history(self, batch: Batch) -> History:
         return tabulated_history(self.table, batch.background)
+
+
+class TabulatedByVolume(Tabulated):
+    """A table that was converted from volume to mass, and is converted back for measurements of Q_HII."""
+
+    weighting = "simulated"
 
 
 def _items(column: Any) -> Any:

@@ -126,3 +126,22 @@ def test_wrong_names(source, message):
 def test_the_truncation_is_an_absolute_magnitude():
     with pytest.raises(InputError, match="M_trunc = 13"):
         load_uv("uv_modern", 13)
+
+
+@pytest.mark.parametrize(
+    "title", [r"$\phi^*$ ($\times10^{-3}$ Mpc$^{-3}$)", "phi_star (10\u207b\u00b3 Mpc\u207b\u00b3)"]
+)
+def test_a_factor_on_phi_star_counts(title):
+    table = {
+        "z": [8.9, 10.2],
+        "M*": [-21.15, -21.19],
+        title: ["0.021+-0.01", "0.0042+-0.002"],
+        "alpha": [-2.33, -2.38],
+    }
+    np.testing.assert_allclose(load_uv(table).value, [25.248, 24.627], atol=5e-4)
+
+
+def test_a_title_may_give_the_truncation():
+    table = {"z": [6], "log rho (M < -17)": ["26.1+-0.1"], "log rho (M < -13)": ["26.5+-0.1"]}
+    assert load_uv(table).value.tolist() == [26.1]
+    assert load_uv(table, -13).value.tolist() == [26.5]

@@ -51,8 +51,8 @@ def parse_name(text: str, sets: Collection[str]) -> SetName | None:
     """Parse the name of one of `sets`, or give None if `text` is no such name.
 
     Example:
-        >>> parse_name("QHII_modern-Mason2018", ["qhii_modern"])
-        SetName(stem='qhii_modern', paper='', edits=(Edit(sign='-', paper='Mason2018'),))
+        >>> parse_name("QHII_modern-Mason2018", ["qhii_modern"]).edits
+        (Edit(sign='-', paper='Mason2018'),)
     """
     if re.search(r"[/\\]|\.[A-Za-z]", text):
         return None

@@ -167,7 +167,7 @@ class Selection:
             limits = np.any([np.zeros(len(table)), *(reading.bound for reading in readings)], axis=0)
             every_note += [f"{self.name}: {note}" for note in unread_columns(table, columns, limits=limits)]
             if readings:
-                refuse_unread_prose(table, readings)
+                refuse_unread_prose(table, readings, table.others(columns))
         return Labels(
             name=self.name,
             references=tuple(self.references()),

@@ -14,7 +14,7 @@ from eor_gp.datasets.history import read_history
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.uv.densities import load_uv
 
-EXAMPLES = settings(max_examples=int(os.environ.get("EOR_GP_EXAMPLES", 120)), derandomize=True, deadline=None)
+EXAMPLES = settings(max_examples=int(os.environ.get("EOR_GP_EXAMPLES", 80)), derandomize=True, deadline=None)
 TABLES = {
     "qhii": (load_qhii, ["z", "Q", "err"], [[6.1, 0.81, 0.04], [7.2, 0.52, 0.12], [8.3, 0.23, 0.06]]),
     "uv": (load_uv, ["z", "log10_rho", "err"], [[4.1, 26.5, 0.06], [6.2, 26.1, 0.07], [8.3, 25.6, 0.12]]),

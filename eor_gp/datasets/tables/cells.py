@@ -12,11 +12,12 @@ LEVEL = r"(?:(?:[5-9][0-9](?:\.[0-9]+)?) ?(?:%|per ?cent)|[1-5][ -]?(?:\\?sig(?:
 _DIGITS = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)"
 _POWER = r"(?:[eEdD]|\s*[xX\u00d7*]\s*10\s*(?:\^|(?=[-+])))([-+]?[0-9]+)"  # e-3, D-03 and x10^-3
 _SIZE = rf"{_DIGITS}(?:[eEdD][-+]?[0-9]+|[x\u00d7]10\^[-+]?[0-9]+)?%?"
-_SIMPLE_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_SIMPLE_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 _NUMBER = rf"([-+]?) ?({_DIGITS})(?:{_POWER})?\s*(%?)"
 _FORTRAN_NUMBER = r"([-+]?)([0-9]?\.[0-9]+)([-+][0-9]{3})()"  # Fortran writes 1.0E-100 as 1.0-100
 _ERROR = rf"(?:\u00b1({_SIZE})|([-+]{_SIZE})[/,]?([-+]{_SIZE})|([-+]{_SIZE}))(?:\((?:stat|syst?)\.?\))?"
 _FOOTNOTE_MARK = rf"(\^\(?[a-z](,[a-z])*\)?|\^?[*{FOOTNOTE}]+)$"
+_MAX_LENGTH = 400  # characters of a cell that holds numbers
 _BLANKS = {"", "-", "--", "---", "...", "\u2026", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "<na>"}
 _BOUNDS = {"<": -1, ">": 1}
 
@@ -51,6 +52,8 @@ def looks_numeric(cell: str) -> bool:
 
 def _unmarked(cell: str) -> str:
     """The plain text of a cell, without the mark of a footnote, or the word "fixed", at its end."""
+    if len(cell) > _MAX_LENGTH:
+        return ""
     text = plain(cell).removesuffix("(fixed)").strip()
     text = re.sub(r"(\.[0-9]+) ?\^[1-9]$", r"\1", text)
     return re.sub(rf"(?<=[0-9)%]) ?{_FOOTNOTE_MARK}", "", text)
@@ -71,6 +74,8 @@ def parse_number(cell: str, unit: float = 1.0) -> float | None:
     Returns:
         The number, or None if the cell holds anything else.
     """
+    if len(cell) > _MAX_LENGTH:
+        return None
     if _SIMPLE_NUMBER.fullmatch(cell):
         number = float(cell) * unit
         return number if math.isfinite(number) else None
@@ -228,6 +233,8 @@ def _bare_position(cell: str) -> str:
 
 def is_numeric(cell: str) -> bool:
     """Whether a cell holds a value or a position."""
+    if len(cell) > _MAX_LENGTH:
+        return False
     if _SIMPLE_NUMBER.fullmatch(cell):
         return True
     if not any(map(str.isdigit, cell)) or (cell[:1].isalpha() and cell[0] != "z"):

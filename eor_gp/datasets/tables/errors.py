@@ -97,12 +97,7 @@ def error_columns(
 
 
 def _measured_columns(table: TitledTable) -> list[Column]:
-    def is_measured(title: Title) -> bool:
-        if title.role != "value" or title.quantity is None or title.unknown:
-            return False
-        return not (title.quantity.is_axis or title.quantity.is_label)
-
-    return [column for column in table.columns if is_measured(column.title)]
+    return [column for column in table.columns if column.title.measured_quantity]
 
 
 def read_errors(table: TitledTable, column: Column, values: Array, *, has_own_errors: bool = False) -> Errors:

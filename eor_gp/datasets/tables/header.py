@@ -125,9 +125,7 @@ def _phrases(words: list[str], width: int, vocabulary: Vocabulary) -> Iterator[l
 def qualifies_numbers(text: str, vocabulary: Vocabulary) -> bool:
     """Whether a heading, such as "Upper limits" or "Neutral fractions", may say what numbers mean."""
     title = parse_title(re.sub(r"(?<=[a-z]{3})s\b", "", text), vocabulary)
-    is_value = (
-        title.quantity and not (title.quantity.is_axis or title.quantity.is_label) and len(title.name) > 1
-    )
+    is_value = title.quantity and title.quantity.is_measured and len(title.name) > 1
     stated = (
         title.bound,
         title.confidence,

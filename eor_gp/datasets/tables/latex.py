@@ -28,7 +28,7 @@ def is_latex(text: str) -> bool:
     return (
         "&" in text
         and "\\" in text
-        and bool(re.search(rf"(?m)\\begin\{{|&.*(?:{_ROW_END})\s*(\\\w+\s*)?$", text))
+        and bool(re.search(rf"(?m)\\begin\{{|&[^&\n]*(?:{_ROW_END})\s*(\\\w+\s*)?$", text))
     )
 
 

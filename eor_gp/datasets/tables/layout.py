@@ -147,7 +147,7 @@ def _comments_and_content(lines: Sequence[Line]) -> tuple[list[Line], list[Line]
 def _split_rows(content: Sequence[Line], separator: str | None, origin: Origin) -> tuple[list[_Row], _Shape]:
     """The cells of every line, and the shape that a sample of them has."""
     texts = [split_comment(line.text)[0] for line in content]
-    sampled = slice(None, None, 1 + len(content) // _SAMPLE_SIZE)
+    sampled = slice(None, None, -1 - len(content) // _SAMPLE_SIZE)  # from the end, where the rows are
     separator = separator or choose_separator(texts[sampled])
     rows = [_Row(line, split_cells(text, separator)) for line, text in zip(content, texts, strict=True)]
 

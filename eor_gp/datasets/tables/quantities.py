@@ -36,6 +36,11 @@ class Quantity:
     is_axis: bool = False
     is_label: bool = False
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether it is what a table reports, and neither an axis nor a label."""
+        return not (self.is_axis or self.is_label)
+
 
 class Vocabulary:
     """The quantities of one kind of table, by their spellings."""

@@ -128,6 +128,7 @@ class TitledTable:
         prose: The comments, captions and notes.
         notes: What was skipped or rearranged, for the user.
         record: The name and notes of a table that eor-gp wrote, or None.
+        vocabulary: The quantities in which the titles were read.
     """
 
     origin: Origin
@@ -137,6 +138,7 @@ class TitledTable:
     prose: tuple[Line, ...]
     notes: tuple[str, ...]
     record: Record | None
+    vocabulary: Vocabulary
 
     @classmethod
     def of(cls, grid: Grid, vocabulary: Vocabulary, record: Record | None = None) -> Self:
@@ -155,6 +157,7 @@ class TitledTable:
             prose=tuple(grid.prose),
             notes=tuple(grid.notes),
             record=record,
+            vocabulary=vocabulary,
         )
 
     def __len__(self) -> int:

@@ -62,6 +62,12 @@ class Title(NamedTuple):
         """Whether the whole title is understood, and names a quantity, an error or a kind."""
         return not self.unknown and (self.quantity is not None or self.role != "value")
 
+    @property
+    def measured_quantity(self) -> Quantity | None:
+        """The quantity, if this is wholly the title of measured values, and not of an axis, label or error."""
+        is_of_values = self.role == "value" and not self.unknown
+        return self.quantity if is_of_values and self.quantity and self.quantity.is_measured else None
+
 
 Meaning = dict[str, Any]  # attributes of a `Title`
 _ERROR: Meaning = {"role": "error"}

@@ -26,6 +26,7 @@ _ERROR_TITLE = r"""(?x)err(?![a-np-z]) | sigma | uncert | noise | variance | per
 _LIMIT_CELL = r"""(?ix)\b(upper|lower)[ _-]?(lim|bound) | non-?detect | \b(?-i:UL|LL)\b
     | ^([<>]=? | [ul]\.?l\.? | u | l | upper | lower | limit | uplim | lolim)$
     | [\u2191\u2193] | (up|down)arrow"""
+_UNIT_TITLE = r"^(units?|scale|scaling|(conversion )?factor|multiplier|exponent|norm(ali[sz]ation)?)$"
 _TRUTH_VALUES = {"true", "false", "yes", "no", "y", "n", "t", "f"}
 _CODES = {"-1", "0", "1", "+1", "2"}  # with a 0 or a -1 among them, these are no counts
 _INDEX_TITLES = ("", "#", "id", "index", "no", "no.", "n", "row", "bin", "unnamed: 0")
@@ -96,6 +97,8 @@ def _refuse_errors(table: TitledTable, column: Column, used: Sequence[Column]) -
     title = column.title
     if title.quantity and title.quantity.is_axis:
         return
+    if re.search(_UNIT_TITLE, _words(column)):
+        raise table.error(f"{column.label!r} is not read. Put a unit or factor in the title of its values.")
     if title.role == "error":
         owner = owner_of(table, column)
         is_named = bool(title.quantity or title.unknown)

@@ -27,6 +27,7 @@ from .quantities import (
     ALPHA,
     DENSITY,
     LOG10_DENSITY_RANGE,
+    MAGNITUDE,
     PHI,
     TRUNCATION,
     TRUNCATION_RANGE,
@@ -37,9 +38,9 @@ from .truncation import truncation_error, truncation_step
 
 ERROR_FLOOR = 0.06  # dex, on densities derived from the shipped bins, which leave out cosmic variance
 _MAX_ERROR = 5.0  # dex
-_OTHER_MAGNITUDE = r"\bM[\w ,]*[<=]=? ?-(?!17(\.0*)?(?!\.?[0-9]))[12][0-9]"
+_OTHER_MAGNITUDE = r"\b(?-i:M)[\w ,]{0,12}[<=: ]=? ?-(?!17(\.0*)?(?!\.?[0-9]))[12][0-9]"
 _ANY_TRUNCATION = (
-    r"(down to|integrated to|brighter than|truncated at)(?! z| redshift)[^.,;]*[0-9]\S*( ?L\S*)?"
+    r"(down to|integrated to|brighter than|truncated at)(?! z| redshift)[^.,;]{0,40}[0-9]\S*( ?L\S*)?"
 )
 _DUST_CORRECTED = r"(?<!not )(?<!non-)(dust[- ]corrected|\bcorrected for (dust|extinction|attenuation))"
 
@@ -185,6 +186,11 @@ def _own_truncations(
             raise table.error(f"the magnitude in {densities.label!r} is outside -20 to -8.")
         return np.full(len(table), titled), []
 
+    magnitudes = table.labelling(MAGNITUDE)
+    if magnitudes:
+        raise table.error(
+            f"{magnitudes.label!r} may be the limiting magnitude. Title it M_trunc, or delete it."
+        )
     advice = "Add a column M_trunc with the table's limiting magnitude."
     refuse_prose(table, _OTHER_MAGNITUDE, advice)
     refuse_prose(

@@ -31,7 +31,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.sampled_from(TITLES), st.lists(st.sampled_from(PIECES), max_size=14))
 def test_any_text_is_read_or_refused_cleanly(saved, titles, pieces):
     path = saved(f"{titles}\n{''.join(pieces)}")

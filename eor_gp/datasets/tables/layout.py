@@ -261,7 +261,7 @@ def _without_notes(
         end -= 1
     while start < end - 1 and _is_note(rows[start], shape):
         start += 1
-    data = []
+    data: list[_Row] = []
     headings = rows[:start]
     for row in rows[start:end]:
         is_alone = shape.separator != SPACES and row.cells.count("") == len(row.cells) - 1

@@ -88,16 +88,16 @@ def fit():
     correction = np.linalg.lstsq(np.vstack(design), np.concatenate(misses))[0].reshape(shape)
     print("CORRECTION =", correction.round(5).tolist())
 
-    with patch.multiple(variance, CORRECTION=correction, SIGMA8_PER_NEUTRINO_SHARE=0.0):
-        shares = []
+    with patch.multiple(variance, CORRECTION=correction, SIGMA8_CORRECTION=np.zeros(2)):
+        departures = []
         shortfalls = []
         for settings, (_, sigma8) in zip(FITTED, exact, strict=True):
             field = linear_field(settings)
-            shares.append(field.neutrino_share[0])
+            departures.append(field.neutrino_departures[0])
             shortfalls.append(
                 np.mean(ln_sigma(field) - ln_sigma(linear_field({**settings, "sigma8": sigma8})))
             )
-    print(f"SIGMA8_PER_NEUTRINO_SHARE = {np.dot(shares, shortfalls) / np.dot(shares, shares):.2f}")
+    print("SIGMA8_CORRECTION =", np.linalg.lstsq(np.array(departures), shortfalls)[0].round(3).tolist())
 
 
 def measure():

@@ -23,7 +23,7 @@ def test_a_mock_s_bins_lie_on_the_curve_in_a_cosmology_far_from_their_paper_s(tm
     assert [axes.get_legend().get_title().get_text() for axes in panels][::3] == ["$z = 9$", "$z = 12.5$"]
     magnitudes, curve = panels[0].lines[0].get_data()
     np.testing.assert_allclose(
-        curve, PlainHaloes(default_prediction(h=0.55)).phi(9.0, magnitudes, 0.5), rtol=3e-3
+        curve, PlainHaloes(default_prediction(h=0.55, gamma_star=0.0)).phi(9.0, magnitudes, 0.5), rtol=3e-3
     )
     points, _ = intervals(panels[0])
     np.testing.assert_allclose(

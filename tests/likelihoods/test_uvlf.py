@@ -80,7 +80,7 @@ def test_ln_L_follows_the_floor_the_sides_and_the_limits(table):
 @slow
 def test_the_default_galaxies_fit_the_shipped_bins():
     likelihood = UVLuminosityFunction()
-    assert -2 * likelihood.loglike(default_prediction(dust_UV=0.15), {}) < 1.3 * len(likelihood.data)
+    assert -2 * likelihood.loglike(default_prediction(), {}) < len(likelihood.data)
 
 
 def test_a_table_without_widths_or_cosmology_says_what_was_assumed(table):

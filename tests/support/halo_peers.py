@@ -24,6 +24,7 @@ PARK = {
     "log10_f_star": -1.3,
     "alpha_star": 0.5,
     "gamma_star": 0.0,
+    "gamma_star_running": 0.0,
     "log10_M_peak": 30.0,
     "dust_UV": 0.0,
 }
@@ -40,6 +41,7 @@ ZEUS = {
     "beta_star": 0.5,
     "log10_M_peak": np.log10(3e11),
     "gamma_star": 1.0,
+    "gamma_star_running": 0.0,
     "t_star": 1 / (0.79 * 8),
     "sigma_UV": 0.5,
     "sigma_UV_slope": 0.0,

@@ -32,6 +32,7 @@ class PlainHaloes:
     def sfr(self, z):
         p = self.p
         f_star = 10 ** p["log10_f_star"] * (M / 1e10) ** p["alpha_star"] * ((1 + z) / 8) ** p["gamma_star"]
+        f_star *= np.exp(p["gamma_star_running"] * np.log(max(1, (1 + z) / 8)) ** 2 / 2)
         f_star /= 1 + (M / 10 ** p["log10_M_peak"]) ** (p["alpha_star"] + p["beta_star"])
         per_year = self.background.hubble(z).item() * 1.02269e-12
         baryons = self.background.omega_b / self.background.omega_m

@@ -1,6 +1,7 @@
 """The galaxies of Park et al. (2019), with a turnover, evolution, scatter and dust. A halo of mass M has
 
-    f_star = min(1, f_star10 (M / 1e10)^alpha_star ((1 + z) / 8)^gamma / (1 + (M / M_peak)^(alpha_star + beta_star)))
+    f_star = min(1, f_star10 (M / 1e10)^alpha_star g(z) / (1 + (M / M_peak)^(alpha_star + beta_star)))
+    ln g   = gamma x + gamma_running max(x, 0)^2 / 2,   with x = ln((1 + z) / 8)
     f_esc  = min(1, f_esc10 (M / 1e10)^alpha_esc ((1 + z) / 8)^beta_esc)
     SFR    = f_star (Omega_b / Omega_cb) M H(z) / t_star
 
@@ -59,6 +60,7 @@ class Population:
         duty_cycle: The share of the haloes that shine: (samples, masses).
         ln_f_star: ln of the share of a halo's baryons in stars at z = 7, before the cap at 1: (samples, masses).
         gamma: The power of 1 + z as which that share grows: (samples,).
+        gamma_running: How much that power rises for each e-fold of 1 + z above z = 7: (samples,).
         t_star: The time in which the stars form, in Hubble times: (samples,).
         xi_ion: The ionizing photons that stars emit for their UV luminosity, in Hz/erg: (samples,).
         ln_f_esc: ln of the escape fraction at z = 7, before the cap at 1: (samples, masses).
@@ -71,6 +73,7 @@ class Population:
     duty_cycle: Array
     ln_f_star: Array
     gamma: Array
+    gamma_running: Array
     t_star: Array
     xi_ion: Array
     ln_f_esc: Array
@@ -95,6 +98,7 @@ class Population:
             duty_cycle=np.exp(-(10 ** column("log10_M_turn")) / haloes.masses),
             ln_f_star=ln_power_law - np.log(1 + past_peak),
             gamma=values["gamma_star"],
+            gamma_running=values["gamma_star_running"],
             t_star=values["t_star"],
             xi_ion=10 ** values["log10_xi_ion"],
             ln_f_esc=LN_10 * column("log10_f_esc") + column("alpha_esc") * ln_mass,
@@ -110,9 +114,9 @@ class Population:
             haloes.mass_function(z),
             self.duty_cycle * (haloes.masses * haloes.ln_mass_step),
             np.exp(self.ln_f_star),
-            np.exp(_ln_evolution(self.gamma, z)),
+            np.exp(self._ln_star_factor(z)),
             np.exp(self.ln_f_esc),
-            np.exp(_ln_evolution(self.beta_esc, z)),
+            np.exp(self.beta_esc[:, None] * _e_folds(z)),
         )
         photons_per_sfr = self.xi_ion[:, None] / SFR_PER_LUMINOSITY
         return photons_per_sfr * self._greatest_sfr_per_mass(z) * escaping_mass
@@ -143,7 +147,7 @@ class Population:
             self.duty_cycle,
             np.log(haloes.masses) + ln_median_over_mean,
             self.ln_f_star,
-            _ln_evolution(self.gamma, redshifts),
+            self._ln_star_factor(redshifts),
             1 / ln_scatter,
         )
         return haloes.ln_mass_step * counts
@@ -155,9 +159,16 @@ class Population:
         hubble = linear.background.hubble(z) * (1e5 / MPC_CM * YEAR)
         return (baryon_share / self.t_star)[:, None] * hubble
 
+    def _ln_star_factor(self, z: tuple[float, ...]) -> Array:
+        """What each redshift adds to `ln_f_star`: (samples, z)."""
+        e_folds = _e_folds(z)
+        upturn = np.maximum(e_folds, 0.0) ** 2 / 2
+        return self.gamma[:, None] * e_folds + self.gamma_running[:, None] * upturn
 
-def _ln_evolution(power: Array, z: tuple[float, ...]) -> Array:
-    return power[:, None] * np.log(np.add(1, z) / (1 + Z_PIVOT))
+
+def _e_folds(z: tuple[float, ...]) -> Array:
+    """ln of 1 + z over its pivot."""
+    return np.log(np.add(1, z) / (1 + Z_PIVOT))
 
 
 @kernel(inline="always")

@@ -2,7 +2,7 @@
 
 The spectrum is the run's primordial one, times Eisenstein & Hu's transfer function. A smooth correction,
 which benchmarks/halo_variance.py fits to CLASS, takes out their error of a few percent. Haloes are far
-smaller than the neutrinos' free-streaming length, so neutrinos only slow the growth, on all scales alike.
+smaller than the neutrinos' free-streaming length, so neutrinos mainly slow the growth, on all scales alike.
 """
 
 import re
@@ -42,6 +42,7 @@ from eor_gp.base.linear import (
 from eor_gp.base.parts import Cosmology
 
 RADII = (0.02, 30.0)  # Mpc. Between them, ln sigma is a Chebyshev series in ln R.
+MAX_NEUTRINO_MASS = 0.7  # eV, of each. Heavier ones fall into haloes.
 _TERMS = 12
 _WAVENUMBERS_PER_RADIUS = 18
 _CLASS_PIVOT = 0.05  # 1/Mpc
@@ -58,11 +59,12 @@ CORRECTION = np.array(
         [0.00771, -0.00257, 0.00152, 0.00017, -0.0003, -0.00018, 6e-05],
         [-0.01209, -0.0112, 0.00022, 0.00492, 0.00385, 0.00106, -0.00016],
         [-0.63728, 0.10526, 0.03775, 0.01153, 0.00227, 0.00038, -0.00014],
-        [0.06143, 0.0552, 0.02525, 0.00941, 0.00543, 0.00134, 0.00081],
+        [-0.0664, 0.01597, -0.00218, -0.00434, 0.00056, -6e-05, 0.00065],
+        [0.8522, 0.26151, 0.18286, 0.09169, 0.03248, 0.00932, 0.00102],
     ]
 )
-# sigma8 counts neutrinos too, which hardly cluster. Its logarithm falls by this times their share of the matter.
-SIGMA8_PER_NEUTRINO_SHARE = 0.76
+# sigma8 counts neutrinos too, which cluster less. Its logarithm falls by these times `neutrino_departures`.
+SIGMA8_CORRECTION = np.array([1.015, -1.683])
 
 # CLASS's settings that would change the spectrum: other species, other initial conditions, other constants.
 _UNFOLLOWED = re.compile(r"[Oo]mega_(g|ur|ncdm)|N_?eff|ncdm_psd_.*")
@@ -93,6 +95,12 @@ def require_followed(cosmology: Cosmology) -> None:
             "N_ncdm = 1, with deg_ncdm and m_ncdm or M_tot.",
             name=unfollowed[0],
         )
+    mass = cosmology.get("m_ncdm", 0.0)
+    if isinstance(mass, int | float) and mass > MAX_NEUTRINO_MASS:
+        message = (
+            f"The halo mass function holds for neutrinos of up to {MAX_NEUTRINO_MASS} eV each, not {mass:g}."
+        )
+        raise InputError(message, name="m_ncdm")
 
 
 def _is(given: Any, wanted: float | str) -> bool:
@@ -154,14 +162,24 @@ class LinearField:
 
     @property
     def departures(self) -> Array:
-        """What the correction is linear in: (cosmologies, 5). At the fiducial cosmology, all but the first are 0."""
+        """What the correction is linear in: (cosmologies, 6). At the fiducial cosmology, all but the first are 0."""
         massive = self._argument("N_ncdm", 0.0) * self._argument("deg_ncdm", 1.0)
         n_eff = self._argument("N_ur", N_EFF) + N_EFF_PER_MASSIVE * massive
         radiation = (1 + NEUTRINO_PER_PHOTON * n_eff) / (1 + NEUTRINO_PER_PHOTON * N_EFF)
         baryons = self.background.omega_b / FIDUCIAL["omega_b"]
         matter = self.omega_cb / (FIDUCIAL["omega_b"] + FIDUCIAL["omega_cdm"])
-        columns = (1.0, np.log(baryons), np.log(matter), np.log(radiation), self.neutrino_share)
+        columns = (1.0, np.log(baryons), np.log(matter), np.log(radiation), *self.neutrino_departures.T)
         return np.column_stack(np.broadcast_arrays(*columns))
+
+    @property
+    def neutrino_departures(self) -> Array:
+        """Their share of the matter, and that times their mass in eV, since heavy ones cluster: (cosmologies, 2).
+
+        The second is NaN for a mass above MAX_NEUTRINO_MASS, which makes that cosmology impossible.
+        """
+        mass = self._argument("m_ncdm", 0.0)
+        followed_mass = np.where(mass <= MAX_NEUTRINO_MASS, mass, np.nan)
+        return np.column_stack([self.neutrino_share, self.neutrino_share * followed_mass])
 
     def _argument(self, name: str, default: float) -> Array:
         return np.atleast_1d(np.asarray(self.cosmology.get(name, default), dtype=float))
@@ -221,7 +239,7 @@ class LinearField:
             sigma8 = self._argument("S8", np.nan) * np.sqrt(0.3 * h**2 / self.background.omega_m)
         else:
             sigma8 = self._argument("sigma8", np.nan)
-        ln_of_cold_matter = np.log(sigma8) + SIGMA8_PER_NEUTRINO_SHARE * self.neutrino_share
+        ln_of_cold_matter = np.log(sigma8) + self.neutrino_departures @ SIGMA8_CORRECTION
         return ln_of_cold_matter - _evaluate(shape, series_position(SIGMA8_RADIUS / h[:, None]))[:, 0]
 
 

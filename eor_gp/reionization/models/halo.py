@@ -20,11 +20,15 @@ from .base import Batch
 from .sinks import SINK_PARAMETERS, WithSinks
 
 _STAR_FORMATION = {
-    "log10_f_star": Parameter(-1.35, lower=-3.0, upper=0.0, step=0.1, label=r"\log_{10} f_{*,10}"),
-    "alpha_star": Parameter(0.4, lower=-0.5, upper=1.5, step=0.1, domain=(-1.0, 1.5), label=r"\alpha_*"),
-    "gamma_star": Parameter(0.0, lower=-3.0, upper=3.0, step=0.3, label=r"\gamma_*", interest=Interest.HIGH),
+    "log10_f_star": Parameter(-1.4, lower=-3.0, upper=0.0, step=0.1, label=r"\log_{10} f_{*,10}"),
+    "alpha_star": Parameter(0.5, lower=-0.5, upper=1.5, step=0.1, domain=(-1.0, 1.5), label=r"\alpha_*"),
+    "gamma_star": Parameter(-0.3, lower=-3.0, upper=3.0, step=0.3, label=r"\gamma_*", interest=Interest.HIGH),
+    # Without it, the model falls short of JWST's counts above z = 10.
+    "gamma_star_running": Parameter(
+        8.0, lower=-10.0, upper=25.0, step=2.0, label=r"\gamma_*'", interest=Interest.HIGH
+    ),
     "log10_M_peak": Parameter(
-        12.0, lower=10.0, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
+        11.8, lower=10.0, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
     ),
     "beta_star": Parameter(0.5, lower=0.0, upper=1.5, step=0.2, label=r"\beta_*", interest=Interest.LOW),
     # Gas cannot cool by atomic lines in haloes much below 1e8 Msun.
@@ -38,7 +42,7 @@ _STAR_FORMATION = {
 }
 _APPEARANCE = {
     "sigma_UV": Parameter(
-        1.5,
+        1.3,
         lower=SCATTER_RANGE[0],
         upper=SCATTER_RANGE[1],
         step=0.2,
@@ -46,7 +50,7 @@ _APPEARANCE = {
         label=r"\sigma_{\rm UV,10}",
     ),
     "sigma_UV_slope": Parameter(
-        -0.7, lower=-1.5, upper=0.3, step=0.1, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
+        -0.5, lower=-1.5, upper=0.3, step=0.1, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
     ),
     "dust_UV": Parameter(
         0.3, lower=0.0, upper=2.0, step=0.2, domain=(0.0, 5.0), label=r"d_{\rm UV}", interest=Interest.LOW

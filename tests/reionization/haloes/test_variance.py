@@ -84,6 +84,13 @@ def test_physics_that_changes_the_spectrum_is_refused(settings, name):
         Theory({"reio_model": "halo", **settings})
 
 
+def test_a_heavy_neutrino_is_refused_if_fixed_and_rejected_if_varied():
+    with pytest.raises(InputError, match=r"up to 0\.7 eV each, not 3"):
+        Theory({"reio_model": "halo", "N_ncdm": 1, "M_tot": 3.0})
+    prediction = Theory({"reio_model": "halo", "N_ncdm": 1}, ["m_ncdm"]).predict([[0.5], [3.0]])
+    assert prediction.possible().tolist() == [True, False]
+
+
 def test_a_setting_is_refused_if_it_varies_and_accepted_at_its_usual_value():
     usual = {"T_cmb": 2.7255, "Omega_scf": 0, "N_ncdm": 1, "m_ncdm": 0.06, "T_ncdm": 0.71611, "l_max_idr": 17}
     assert Theory({"reio_model": "halo", **usual}).model.name == "halo"

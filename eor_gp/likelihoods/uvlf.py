@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError
@@ -78,11 +79,17 @@ class UVLuminosityFunction(Measured[BinnedLuminosityFunction]):
         values = np.maximum(self.data.value, 0.0)
         self.data = self._floored(replace(self.data, value=values, centre=values))
 
-    def table(self) -> dict[str, Array]:
-        """The columns that `write` saves, with each bin's place and cosmology."""
+    def table(self) -> dict[str, ArrayLike]:
+        """The columns that `write` saves, with each bin's place and cosmology, and its paper to tell samples apart."""
         data = self.require_data(self.data)
         places = {"z": data.z, "M_UV": data.magnitude, "width": data.width}
-        return places | super().table() | {"H0": data.H0, "Omega_m": data.Omega_m}
+        return {
+            **places,
+            **super().table(),
+            "H0": data.H0,
+            "Omega_m": data.Omega_m,
+            "reference": data.references,
+        }
 
     def _floored(self, bins: BinnedLuminosityFunction) -> BinnedLuminosityFunction:
         floor = self.error_floor * bins.value

@@ -149,6 +149,14 @@ def test_a_mock_s_file_gives_the_mock_s_ln_L(tmp_path, dataset, rng):
 
 
 @slow
+def test_a_mock_keeps_apart_two_papers_that_have_the_same_bin(table, tmp_path):
+    both = table("z,M_UV,width,phi,err,reference\n6,-20,1,1e-3,1e-4,A\n6,-20,0.5,1e-3,1e-4,B\n")
+    mock = UVLuminosityFunction(dataset=both, mock=True).mocked(default_prediction(), {})
+    again = UVLuminosityFunction(dataset=str(tmp_path / mock.write(tmp_path)["dataset"]))
+    assert again.data.width.tolist() == [1.0, 0.5]
+
+
+@slow
 def test_ln_L_is_finite_over_the_prior_and_at_its_corners(posterior):
     points = over_the_prior(posterior, count=2000)[::2]
     assert require_finite_where_possible(posterior, points) == len(points)

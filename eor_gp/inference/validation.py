@@ -16,7 +16,7 @@ from eor_gp.likelihoods.base import Likelihood
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.theory.choice import SHIPPED_PARAMETERS
 from eor_gp.theory.class_run import THERMODYNAMICS, class_derived
-from eor_gp.theory.names import COSMOLOGICAL, REWRITTEN, require_plausible
+from eor_gp.theory.names import COSMOLOGICAL, REWRITTEN, require_mass, require_plausible
 from eor_gp.theory.request import OF_MATTER_POWER
 
 from .run import Run
@@ -202,6 +202,8 @@ def _check_start(posterior: "Posterior", host: bool) -> None:
     """Let CLASS, if it is in the loop, object to a name or a value now. A host draws its own first point."""
     theory = posterior.theory
     prediction, _ = posterior.predict(posterior.box.start)
+    if not host:
+        require_mass(prediction.cosmology)
     if not np.isfinite(prediction.background.ln_hubble).all():
         if host and theory.varied_cosmology:
             return

@@ -27,6 +27,7 @@ _OTHER_SPECIES = re.compile(r".*(idm|dcdm).*|.*ncdm_psd.*")
 # The settings for which a massive species weighs what NEUTRINO_EV says.
 _USUAL_NEUTRINOS = {"T_ncdm": 0.71611, "ksi_ncdm": 0.0, "T_cmb": T_CMB}
 NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")  # MontePython's names for it, in eV
+_MASSES = frozenset({"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), *NEUTRINO_SUMS)
 
 # MontePython 3.6 rewrites the parameters that match this too, and `class_arguments` does not.
@@ -154,14 +155,17 @@ def other_matter(cosmology: Cosmology) -> list[str]:
     return names
 
 
+def require_mass(cosmology: Cosmology) -> None:
+    """Refuse a massive species whose mass was forgotten, which CLASS would take for more radiation."""
+    if np.any(cosmology.get("N_ncdm", 0)) and _MASSES.isdisjoint(cosmology):
+        raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
+
+
 def _require_companions(cosmology: Mapping[str, Any]) -> None:
     """CLASS reads some parameters only beside others, and a list only as text."""
-    masses = sorted(cosmology.keys() & {"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
-    has_massive_species = np.any(cosmology.get("N_ncdm", 0))
-    if masses and not has_massive_species:
+    masses = sorted(cosmology.keys() & _MASSES)
+    if masses and not np.any(cosmology.get("N_ncdm", 0)):
         raise InputError(f"{masses[0]!r} needs N_ncdm, the number of massive species.", name=masses[0])
-    if has_massive_species and not masses:
-        raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
     for name, value in cosmology.items():
         if isinstance(value, list | tuple):
             raise InputError(
@@ -182,18 +186,21 @@ def hubble_parameter(cosmology: Cosmology) -> Any:
 
 def physical_density(cosmology: Cosmology, species: str) -> Any:
     """Omega h^2 of a species ("b", "cdm" or "ncdm"), from whichever of omega and Omega was given."""
-    if f"omega_{species}" in cosmology:
-        return cosmology[f"omega_{species}"]
-    return cosmology[f"Omega_{species}"] * hubble_parameter(cosmology) ** 2
+    is_physical = f"omega_{species}" in cosmology
+    name = f"omega_{species}" if is_physical else f"Omega_{species}"
+    density = cosmology[name]
+    if isinstance(density, str):  # one for each massive species
+        density = _listed(name, density).sum()
+    return density if is_physical else density * hubble_parameter(cosmology) ** 2
 
 
 def massive_neutrinos(cosmology: Cosmology) -> Any:
     """Omega h^2 of all the massive species."""
     if not np.any(cosmology.get("N_ncdm", 0)):
         return 0.0
-    if "m_ncdm" not in cosmology:
+    if cosmology.keys() & {"omega_ncdm", "Omega_ncdm"}:
         return physical_density(cosmology, "ncdm")
-    masses = cosmology["m_ncdm"]
+    masses = cosmology.get("m_ncdm", 0.0)
     degeneracies = cosmology.get("deg_ncdm", 1.0)
     if isinstance(masses, str):  # one for each species
         return np.sum(_listed("m_ncdm", masses) * _listed("deg_ncdm", degeneracies)) / NEUTRINO_EV

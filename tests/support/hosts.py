@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import eor_gp
+
 MONTEPYTHON = Path(os.environ.get("MONTEPYTHON_DIR", "unset"))
 needs_montepython = pytest.mark.skipif(
     not MONTEPYTHON.is_dir(), reason="MONTEPYTHON_DIR does not name MontePython"
@@ -24,6 +26,8 @@ import sampler
 cosmo, data, _, _ = initialise()
 results = []
 for point in json.loads(open(request).read()):
+    for entry in data.mcmc_parameters.values():
+        entry["current"] = entry["initial"][0]
     for name, value in point.items():
         data.mcmc_parameters[name]["current"] = value / data.mcmc_parameters[name]["scale"]
     data.update_cosmo_arguments()
@@ -31,6 +35,8 @@ for point in json.loads(open(request).read()):
     entries = {name: entry for name, entry in data.mcmc_parameters.items() if "derived" in entry["role"]}
     derived = {name: entry["current"] * entry["scale"] for name, entry in entries.items() if "current" in entry}
     each = {name: float(getattr(likelihood, "backup_value", "nan")) for name, likelihood in data.lkl.items()}
+    if type(cosmo).__module__.startswith("classy."):
+        each["stock rescaling"] = cosmo.th.angular_rescaling
     results.append({"total": float(total), **each, **derived})
 open(request, "w").write(json.dumps(results))
 """
@@ -48,7 +54,7 @@ def montepython(setup, *arguments, launcher=()):
 
 
 def montepython_loglikes(setup, param, output, points):
-    """What MontePython's own compute_lkl gives at each {name: physical value}."""
+    """What MontePython's own compute_lkl gives at each {name: physical value}. The rest are at their starts."""
     request = Path(f"{output}.json")
     request.write_text(json.dumps(points))
     done = python(
@@ -157,3 +163,11 @@ def install_user_modules(folder, monkeypatch):
         (folder / f"{name}.py").write_text(text)
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+
+def stock_setup(folder):
+    """A folder like montepython-setup's, in which MontePython has stock classy and nothing of eor-gp's."""
+    eor_gp.montepython_setup(MONTEPYTHON, folder)
+    (folder / "overlay/classy.py").unlink()
+    (folder / "overlay/likelihoods/__init__.py").write_text("")
+    return folder

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,40 +20,58 @@ from eor_gp.inference.sampling.convergence import autocorrelation_times
 
 MONTEPYTHON = Path(os.environ["MONTEPYTHON_DIR"])
 THIN = 20
+BURN_IN = 0.02
+SHORT = 1000  # the steps of a chain that is mostly start-up
+LONG = 101_000
+
+
+class Usage(NamedTuple):
+    cpu_seconds: float
+    peak_megabytes: float
 
 
 def montepython(folder, name, output, steps):
-    """CPU seconds and peak MB of one chain."""
+    """Run one chain, and return what it used."""
     command = [sys.executable, MONTEPYTHON / "montepython/MontePython.py", "run", "-p", f"input/{name}.param"]
     command += ["-o", output, "-N", str(steps), "--silent"]
     child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def steps_per_second(folder, name):
+    """Without the start-up. It prints the memory too, which would grow if a step leaked."""
+    short = montepython(folder, name, f"{name}-{SHORT}", SHORT)
+    long = montepython(folder, name, f"{name}-{LONG}", LONG)
+    rate = (LONG - SHORT) / (long.cpu_seconds - short.cpu_seconds)
+    print(f"{name}: {rate:.0f} steps a CPU second")
+    print(f"{short.peak_megabytes:.0f} MB after {SHORT:,} steps, {long.peak_megabytes:.0f} MB after {LONG:,}")
+    return rate
+
+
+def thinned_chains(folder, name, steps, chains):
+    """(steps, chains, parameters), from as many chains as are asked for, or more if the folder has them."""
+    pattern = f"{name}/*_{steps}__*.txt"
+    for _ in range(chains - len(list(folder.glob(pattern)))):
+        montepython(folder, name, name, steps)
+    thinned = []
+    for file in folder.glob(pattern):
+        table = np.loadtxt(file)
+        row_of_step = np.repeat(np.arange(len(table)), table[:, 0].astype(int))
+        thinned.append(table[row_of_step[int(BURN_IN * steps) : steps : THIN], 2:])
+    length = min(map(len, thinned))
+    return np.stack([each[:length] for each in thinned], axis=1)
 
 
 def main(folder, name, steps, chains=1):
-    folder, steps, chains = Path(folder), int(steps), int(chains)
+    folder = Path(folder)
     eor_gp.montepython_setup(MONTEPYTHON, folder)
-    (start_up, small), (seconds, large) = (
-        montepython(folder, name, f"{name}-{n}", n) for n in (1000, 101_000)
-    )
-    rate = 100_000 / (seconds - start_up)
-    print(
-        f"{name}: {rate:.0f} steps a CPU second; {small:.0f} MB after 1,000 steps, {large:.0f} MB after 101,000"
-    )
-    for _ in range(chains - len([*(folder / name).glob(f"*_{steps}__*.txt")])):
-        montepython(folder, name, name, steps)
-
-    tables = [np.loadtxt(file) for file in (folder / name).glob(f"*_{steps}__*.txt")]
-    rows = [
-        np.repeat(np.arange(len(table)), table[:, 0].astype(int))[steps // 50 : steps : THIN]
-        for table in tables
-    ]
-    length = min(map(len, rows))
-    chain = np.stack([table[kept[:length], 2:] for table, kept in zip(tables, rows, strict=True)], axis=1)
-    effective = chain[..., 0].size / autocorrelation_times(chain)
-    theirs = effective.min() * rate / (THIN * chain[..., 0].size)
+    rate = steps_per_second(folder, name)
+    chain = thinned_chains(folder, name, int(steps), int(chains))
+    kept = chain[..., 0].size
+    effective = kept / autocorrelation_times(chain)
+    theirs = effective.min() * rate / (THIN * kept)
     print(f"MontePython: {effective.min():.0f} effective samples, {theirs:.2f} a CPU second")
 
     began = time.process_time()
@@ -63,9 +82,8 @@ def main(folder, name, steps, chains=1):
     )
     for (parameter, values), column, count in zip(result.samples.items(), chain.T, effective, strict=True):
         shift = (column.mean() - values.mean()) / values.std()
-        print(
-            f"  {parameter:20} {shift:+.3f} sigma (sampling error {np.sqrt(1 / count + 1 / result.ess):.3f})"
-        )
+        error = np.sqrt(1 / count + 1 / result.ess)
+        print(f"  {parameter:20} {shift:+.3f} sigma (sampling error {error:.3f})")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from eor_gp.theory.records import muK_unit
 __all__ = ["Class", "CosmoComputationError", "CosmoError", "CosmoSevereError"]
 
 EVERY_MODULE = ("distortions",)  # the last of CLASS's modules
+_MUTABLE = (np.ndarray, list)
 _BEFORE_SPECTRA = frozenset({"input", "background", "thermodynamics"})
 
 
@@ -86,7 +87,7 @@ class Class:
             raise CosmoSevereError("bad call")
         given = dict(*dictionary, **keywords)
         for name, value in given.items():
-            if isinstance(value, np.ndarray | list):  # the caller may change it in place
+            if isinstance(value, _MUTABLE):  # the caller may change it in place
                 given[name] = value.tolist() if isinstance(value, np.ndarray) else value.copy()
         if "reio_table_file" in given:
             self._note_table(given["reio_table_file"])
@@ -129,10 +130,10 @@ class Class:
             self._compute_plain(level)
             return
         self._predict()
-        levels = [level] if isinstance(level, str) else list(level)
-        asks_for_spectra = str(self.pars.get("output", "")).strip() and not _BEFORE_SPECTRA.issuperset(levels)
-        if asks_for_spectra and not self._solver:
-            self._engine(levels)
+        if self.pars.get("output") and not self._solver:
+            levels = [level] if isinstance(level, str) else list(level)
+            if not _BEFORE_SPECTRA.issuperset(levels):
+                self._engine(levels)
 
     @property
     def prediction(self) -> Prediction:
@@ -304,7 +305,7 @@ class Class:
         if old is not None:
             changed = [name for name, value in old.fixed.items() if not _same(value, pars.get(name))]
             same_count = len(pars) == len(old.fixed) + len(old.varied)
-            still_numbers = all(isinstance(pars.get(name), float | int) for name in old.varied)
+            still_numbers = all(isinstance(pars.get(name), (float, int)) for name in old.varied)
             if same_count and still_numbers and not changed:
                 return old
             moving = {name for name in (*old.varied, *changed) if isinstance(pars.get(name), float)}

@@ -26,8 +26,7 @@ from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.posterior import Posterior
 from eor_gp.theory.choice import SURROGATE
 
-from .montepython import Class
-from .montepython.folder import LOG
+LOG = "log.param"
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +151,7 @@ def _start_montepython(folder: Path) -> tuple[Any, Any]:
 
 def _montepython_evaluator(folder: Path) -> Evaluator:
     cosmo, data = _start_montepython(folder)
-    posterior = Class.active.posterior
+    posterior = cosmo.active.posterior
     sampler = import_module("sampler")
     varied = data.get_mcmc_parameters(["varying"])
     derived = data.get_mcmc_parameters(["derived"]) + data.get_mcmc_parameters(["derived_lkl"])

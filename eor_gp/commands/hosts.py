@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from eor_gp.adapters.cobaya_input import cobaya_input as describe
-from eor_gp.adapters.montepython.overlay import write_overlay
+from eor_gp.adapters.overlay import write_overlay
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import write_text
 from eor_gp.inference.param_file.reader import Param, as_run

@@ -98,10 +98,10 @@ def left_out(given: Mapping[str, Any]) -> list[str]:
     spectrum = given.get("Pk_ini_type", given.get("P_k_ini type", "analytic_Pk"))
     missing = []
     for group in _ALTERNATIVES:
-        found = [name for name in given if name in group]
+        found = given.keys() & group
         if len(found) > 1:
-            message = f"{found[0]!r} and {found[1]!r} set the same thing. Give one of them."
-            raise InputError(message, name=found[1])
+            first, second, *_ = (name for name in given if name in found)
+            raise InputError(f"{first!r} and {second!r} set the same thing. Give one of them.", name=second)
         if not found and (spectrum == "analytic_Pk" or group[0] not in _OF_POWER_LAW):
             missing.append(group[0])
     return missing
@@ -112,7 +112,7 @@ def bundled_helium_table(given: Mapping[str, Any]) -> dict[str, str]:
 
     classy puts its own folder in front of the name. The result is empty if `given` names no such table.
     """
-    path = str(given.get("sBBN file"))
+    path = str(given.get("sBBN file", ""))
     if "bbn/" not in path or "base_path" in given:
         return {}
     return {"sBBN file": f"/external/bbn/{PurePosixPath(path).name}"}

@@ -121,6 +121,8 @@ class Theory:
 
     def cosmology(self, points: Array) -> Cosmology:
         """CLASS's arguments for (samples, varied) `points`."""
+        if not self.varied_cosmology:
+            return self._fixed_arguments
         columns = {name: points[:, self.varied.index(name)] for name in self.varied_cosmology}
         return class_arguments(self._fixed_cosmology | columns)
 
@@ -141,7 +143,11 @@ class Theory:
 
     @cached_property
     def _fixed_background(self) -> Background:
-        return self._solve_background(class_arguments(self._fixed_cosmology))
+        return self._solve_background(self._fixed_arguments)
+
+    @cached_property
+    def _fixed_arguments(self) -> Cosmology:
+        return class_arguments(self._fixed_cosmology)
 
     def _solve_background(self, cosmology: Cosmology) -> Background:
         if not self.uses_class:

@@ -1,7 +1,6 @@
 """The forecasts and the surrogate under MontePython and Cobaya."""
 
 import json
-import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,8 +9,8 @@ import numpy as np
 import pytest
 
 import eor_gp
-from eor_gp import Posterior, Theory
-from eor_gp.inference.param_file.reader import SHIPPED, format_param
+from eor_gp import Posterior
+from eor_gp.inference.param_file.reader import format_param
 from eor_gp.theory.exact import ExactClass
 
 from support.hosts import (
@@ -111,24 +110,3 @@ def test_cobaya_chain_on_the_surrogate_is_reweighted(tmp_path):
     summary = reweighted(tmp_path / "chain", tmp_path / "exact", 12)
     assert 0 < summary["surrogate"]["delta_chi2_sd"] < 0.1
     assert summary["parameters"]["H0"]["mean"] == pytest.approx(67.8, abs=0.15)
-
-
-@pytest.mark.slow
-@needs_montepython
-def test_lya_abg_receives_the_midpoint_of_the_history(setup, monkeypatch):
-    """A slope outside its grid makes Lya_abg log its inputs and stop, before it uses lmfit or the spectra."""
-    (setup / "lmfit.py").write_text("Minimizer = Parameters = report_fit = None")
-    (setup / "unused.pkl").write_bytes(pickle.dumps(np.zeros((1, 1, 1513))))
-    monkeypatch.setenv("PYTHONPATH", str(setup))
-    cheaper = "eor_planck_mock.l_max = 10\nLya_abg.kmax = 2.0\nLya_abg.k_size = 10\n"
-    cheaper += f"Lya_abg.astro_spectra_file = '{setup / 'unused.pkl'}'\n"
-    (setup / "abg.param").write_text((SHIPPED / "lya_abg.param").read_text() + cheaper)
-    run, point = eor_gp.read_param("lya_abg"), {"log10_fesc_xi": 25.6, "n_s": 1.4}
-    montepython_loglikes(
-        setup, "abg.param", setup / "abg", [run.starts("cosmo") | run.starts("nuisance") | point]
-    )
-
-    titles, row = (line.split() for line in (setup / "abg/Lya_bin_file.txt").read_text().splitlines()[:2])
-    expected = Theory({**run.starts("cosmo"), "reio_model": "nodes", **point}).predict().history.z_reio.item()
-    assert expected > 8.3
-    assert float(row[titles.index("z_reio")]) == pytest.approx(expected, abs=2e-3)

@@ -1,4 +1,4 @@
-"""eor-gp inside an unmodified MontePython. The files of `overlay` import these three names."""
+"""eor-gp inside an unmodified MontePython. The files that `adapters.overlay` writes import these three names."""
 
 from .classes import Class, Likelihood
 from .setup import install

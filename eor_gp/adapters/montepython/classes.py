@@ -59,8 +59,9 @@ class Class(classy.Class):
 
     def set(self, *dictionary: Mapping[str, Any], **keywords: Any) -> bool | None:
         """As classy's, but a table of helium is found where MontePython's files name it."""
-        given = dict(*dictionary, **keywords)
-        return super().set(given | bundled_helium_table(given))
+        changed = super().set(*dictionary, **keywords)
+        self.pars.update(bundled_helium_table(self.pars))
+        return changed
 
     def struct_cleanup(self) -> None:
         """Forget all results."""

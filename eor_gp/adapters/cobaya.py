@@ -30,6 +30,9 @@ from eor_gp.theory.prediction import Prediction
 from . import classy, hosted
 
 _PREDICTION = "eor_prediction"  # what eor-gp's likelihoods require of the theory
+_INDEPENDENT = (
+    "independent_tau"  # the `type` of a likelihood that follows tau, but not through the CMB's data
+)
 _NON_LINEAR = ("non_linear", "hmcode_version")  # CLASS reads these only if it has spectra to compute
 
 
@@ -61,6 +64,7 @@ class eor_class(CobayaClass):
         self._chose_non_linear = not {"non_linear", "non linear"}.isdisjoint(self.extra_args or {})
         with patch.object(sys.modules[CobayaClass.__module__], "load_external_module", return_value=classy):
             super().initialize()
+        self._non_linear = {name: self.extra_args[name] for name in _NON_LINEAR if name in self.extra_args}
         with _logged(self):
             model = self._named_model()
         self._model_parameters = tuple(model.parameters) if model else ()
@@ -137,12 +141,14 @@ class eor_class(CobayaClass):
         return choose_model(self.extra_args, names=())
 
     def _settle_non_linear(self, pack: list["PackLikelihood"], has_others: bool) -> None:
-        """Keep Cobaya's default, HMcode, for the spectra of other likelihoods, and any choice for any spectra.
+        """Keep Cobaya's default, HMcode, for the spectra that others ask for, and any choice for any spectra.
 
         A run of eor-gp's likelihoods alone is thus linear unless it says otherwise, as under every engine.
         """
-        if not (self._chose_non_linear or (has_others and self.extra_args["output"])):
-            self.extra_args.pop("non_linear", None)
+        self.extra_args.update(self._non_linear)  # Cobaya sets up again whenever a requirement is added
+        for_others = self.extra_args["output"] and (has_others or self.collectors)
+        if not (self._chose_non_linear or for_others):
+            del self.extra_args["non_linear"]
         needs = [each.unmocked.needs.with_indirect() for each in pack]
         if not (self.extra_args["output"] or any(each.l_max or each.k_max for each in needs)):
             for name in _NON_LINEAR:
@@ -183,14 +189,14 @@ class eor_class(CobayaClass):
                 )
 
     def _declared_uses(self, model: Any) -> dict[str, list[str]]:
-        """The data that other likelihoods count, where they say so in `uses` or ask for tau itself."""
-        declared = {}
+        """The data that other likelihoods count, where their `type` says so or they ask for tau itself."""
+        declared: dict[str, list[str]] = {}
         for name, likelihood in model.likelihood.items():
             if isinstance(likelihood, PackLikelihood):
                 continue
             required = [each.name for each in as_requirement_list(likelihood.get_requirements())]
-            if getattr(likelihood, "uses", None) is not None:
-                declared[name] = list(likelihood.uses)
+            if _INDEPENDENT in likelihood.type_list:
+                declared[name] = []
             elif "tau_reio" in map(self.translate_param, [*likelihood.input_params, *required]):
                 declared[name] = [CMB_TAU]
         return declared
@@ -204,7 +210,10 @@ class eor_class(CobayaClass):
             if component is not self:  # Cobaya may not have come to a later theory yet
                 component.provider = self.provider
         self.classy = cosmo
-        loglikes = model.loglikes(centre, as_dict=True, return_derived=False, cached=False)
+        try:
+            loglikes = model.loglikes(centre, as_dict=True, return_derived=False, cached=False)
+        except classy.CosmoError:  # under stop_at_error
+            return {}
         for component in model.components:
             component.set_cache_size(component._states.maxlen)  # which empties it
         return loglikes if np.isfinite(list(loglikes.values())).any() else {}

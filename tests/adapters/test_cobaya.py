@@ -13,7 +13,6 @@ from cobaya.yaml import yaml_load_file
 import eor_gp
 from eor_gp import Posterior, Theory
 from eor_gp.base.parameters import Parameter
-from eor_gp.inference.fit import fit
 from eor_gp.inference.run import Run
 
 THEORY = "eor_gp.adapters.cobaya.eor_class"
@@ -33,17 +32,17 @@ def model(likelihood, extra_args=None, **params):
 @pytest.mark.slow
 def test_the_example_samples_the_posterior_of_the_built_in_engine():
     info = yaml_load_file(str(Path(__file__).parents[2] / "docs/cobaya.yaml"))
-    info["sampler"]["mcmc"]["seed"] = 1
+    info["sampler"]["mcmc"] |= {"seed": 1, "max_samples": 1000, "measure_speeds": False}
     samples = cobaya_run(info, no_mpi=True)[1].products()["sample"]
-    varied = {
-        "log10_fesc_xi": Parameter(25.1, lower=23.5, upper=27.5, step=0.1),
-        "C_HII": Parameter(5, lower=1, upper=10, step=2),
-    }
-    likelihoods = {"eor_qhii": {}, "eor_tau": {"dataset": "planck18"}}
-    expected = fit(Posterior(Run({**varied, "tau_reio": Parameter(role="derived")}, {}, likelihoods))).samples
+    varied = {"log10_fesc_xi": Parameter(25.1, step=0.1), "C_HII": Parameter(5.0, step=2.0)}
+    posterior = Posterior(Run(varied, {}, {"eor_qhii": {}, "eor_tau": {"dataset": "planck18"}}))
+    grid = np.reshape(np.meshgrid(np.linspace(24.5, 25.8, 100), np.linspace(1, 10, 20)), (2, -1)).T
+    weights = np.exp(posterior(grid))
+    expected = {"log10_fesc_xi": grid[:, 0]} | posterior.evaluate(grid, ("tau_reio",))
     for name in ("log10_fesc_xi", "tau_reio"):
         mean = np.average(samples[name], weights=samples["weight"])
-        assert mean == pytest.approx(expected[name].mean(), abs=0.3 * expected[name].std())
+        sd = np.sqrt(np.cov(expected[name], aweights=weights))
+        assert mean == pytest.approx(np.average(expected[name], weights=weights), abs=0.3 * sd)
 
 
 def test_a_translated_run_loads_and_never_replaces_another(tmp_path):
@@ -208,7 +207,9 @@ def test_any_likelihood_that_follows_tau_is_refused_beside_eor_tau(other):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("other", [of_spectrum(slice(30, 40)), of_spectrum(slice(2, 30)) | {"uses": []}])
+@pytest.mark.parametrize(
+    "other", [of_spectrum(slice(30, 40)), of_spectrum(slice(2, 30)) | {"type": "independent_tau"}]
+)
 def test_one_that_does_not_or_says_that_its_tau_is_not_the_cmbs_has_its_own_value_beside_eor_tau(other):
     beside = tanh(TAU | {"mine": other}, LINEAR).loglikes([7.6], as_dict=True)[0]
     alone = tanh({"mine": other}, LINEAR | {"reio_model": "tanh"}).loglikes([7.6], as_dict=True)[0]
@@ -236,3 +237,15 @@ def test_eor_gps_own_spectra_are_linear_unless_the_run_says_otherwise(chosen, me
     mock = tanh({"eor_gp.adapters.cobaya.eor_planck_mock": {"l_max": 30}}, COARSE | chosen, sigma8=None)
     assert mock.loglike([7.6])[0] == pytest.approx(0, abs=1e-6)
     assert mock.theory[THEORY].classy.nonlinear_method == method
+
+
+@pytest.mark.parametrize("likelihood", [TAU, {"one": None}])
+def test_spectra_that_are_required_later_are_non_linear_too(likelihood):
+    later = tanh(likelihood, {"reio_model": "tanh"}, age=None)
+    later.add_requirements({"Cl": {"tt": 40}})
+    assert later.theory[THEORY].extra_args["non_linear"] == "hmcode"
+
+
+def test_a_whole_number_may_be_a_fixed_parameter():
+    found = derived_at(tanh(N_ncdm=1, m_ncdm=0.06, age=None), 7.6)
+    assert found["age"] == pytest.approx(stock_class(N_ncdm=1, m_ncdm=0.06).age)

@@ -129,7 +129,12 @@ def _at_start(data: Any, moved: str | None = None) -> Any:
     for name, entry in data.mcmc_parameters.items():
         start, _, _, step = entry["initial"]
         trial.mcmc_parameters[name] = {**entry, "current": start + step if name == moved else start}
-    trial.update_cosmo_arguments()
+    try:
+        trial.update_cosmo_arguments()
+    except KeyError as error:
+        raise InputError(
+            f"{data.param}: MontePython needs {error} to rewrite this run's parameters."
+        ) from error
     return trial
 
 

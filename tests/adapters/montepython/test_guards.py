@@ -37,6 +37,7 @@ def entry(name, start, scale=1, role="cosmo", step=0):
         ),
         ("".join(entry(f"m_ncdm__{n}", 0) for n in range(1, 11)), "line 12: MontePython joins at most 9"),
         (entry("log10_Mmin", 9, step=0.1), "line 3: 'log10_Mmin' is varied, but no likelihood"),
+        (entry("Omega_Lambda", 0.7), "MontePython needs 'omega_b' to rewrite"),
         (entry("pull", 0, role="derived_lkl"), "line 3: No likelihood of this run derives 'pull'"),
     ],
 )

@@ -33,7 +33,7 @@ def terms_and_tau(posterior: Posterior, points: Array) -> tuple[Array, Array]:
     """
     prediction, _ = posterior.predict(points)
     measured = [each for each in posterior.likelihoods.values() if isinstance(each, Measured)]
-    blocks = [likelihood.pulls(likelihood.model(prediction)) for likelihood in measured]
+    blocks = [likelihood.whitened(likelihood.model(prediction)) for likelihood in measured]
     prior = posterior.prior
     if prior:
         columns = [posterior.names.index(name) for name in prior.independent]

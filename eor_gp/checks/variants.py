@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -12,6 +12,7 @@ from eor_gp.base.identity import digest
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.igm import load_igm
 from eor_gp.datasets.names import match_name
+from eor_gp.datasets.uv.bins import load_uv_bins
 from eor_gp.datasets.uv.densities import load_uv
 from eor_gp.inference.reconstruction import DEFAULT_IGM, DEFAULT_MODEL, Choices, named_model
 from eor_gp.reionization.gp import KERNELS
@@ -25,7 +26,7 @@ Options = Mapping[str, Any]  # some arguments of `Choices`
 MAX_RUNS = 100
 # These decide the published error budget. A new entry of MODELS is not one of them until it is listed here.
 ALTERNATIVES: dict[str, Sequence[str]] = {
-    "model": ("sinks", "evolving", "evolving_gp", "gp", "nodes", "tanh"),
+    "model": ("sinks", "halo", "evolving", "evolving_gp", "gp", "nodes", "tanh"),
     "weighting": WEIGHTINGS,
     "uv": ("uv17_a", "uv_harikane23", "uv_finkelstein24"),  # Hubble alone, and other JWST analyses
     "kernel": tuple(KERNELS),
@@ -78,10 +79,7 @@ def plan_variants(shared: Options, asked: Mapping[str, Sequence[str]]) -> list[V
     if any(len(set(values)) > 1 for values in asked.values()):
         changes = [dict(zip(asked, values, strict=True)) for values in product(*asked.values())]
     else:
-        axes = [axis for axis in AXES if axis not in asked]
-        if predicts_luminosity_functions(named_model(first["model"])) and "uv" in axes:
-            axes.remove("uv")  # the alternatives are densities, and this model fits bins
-        changes = [{}, *({axis: value} for axis in axes for value in ALTERNATIVES[axis])]
+        changes = [{}, *_single_changes(first, given=asked.keys())]
     runs = [_applicable(first | change) for change in changes]
     for name, value in first.items():
         if not (is_none(value) or any(name in options for options in runs)):
@@ -96,6 +94,21 @@ def plan_variants(shared: Options, asked: Mapping[str, Sequence[str]]) -> list[V
     return [
         _variant(_choices(options), _changed(options, runs[0]), data_names) for options in distinct.values()
     ]
+
+
+def _single_changes(baseline: Options, given: Collection[str]) -> list[dict[str, str]]:
+    """The ALTERNATIVES on each axis that the user has not `given`, where they suit the baseline's UV data."""
+    changes = [{axis: value} for axis in AXES if axis not in given for value in ALTERNATIVES[axis]]
+    if _fits_bins(baseline["model"]):
+        return [change for change in changes if "uv" not in change]
+    if "uv" in given:
+        return [change for change in changes if not _fits_bins(change.get("model", baseline["model"]))]
+    return changes
+
+
+def _fits_bins(model: str) -> bool:
+    """Whether a model's UV data are luminosity functions, and not densities."""
+    return predicts_luminosity_functions(named_model(model))
 
 
 def _spelt(axis: str, value: str) -> str:
@@ -139,7 +152,9 @@ def _data_names(runs: Sequence[Choices]) -> dict[str, str]:
     """The name of each UV set and IGM set, by its source. Two files of one name go by their paths."""
     names = {}
     for choices in runs:
-        if not is_none(choices.uv):
+        if _fits_bins(choices.model):
+            names[str(choices.uv)] = load_uv_bins(str(choices.uv)).name
+        elif not is_none(choices.uv):
             names[str(choices.uv)] = load_uv(str(choices.uv), choices.m_trunc).name
         if not is_none(choices.igm):
             names[str(choices.igm)] = load_igm(str(choices.igm)).name

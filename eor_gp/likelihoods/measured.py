@@ -83,6 +83,10 @@ class Measured(Mockable, Generic[Data]):
         """
         return self.in_errors(model - self.data.centre)
 
+    def whitened(self, model: Array) -> Array:
+        """Independent terms whose squares add up to chi-square: (samples, rows). By default, the `pulls`."""
+        return self.pulls(model)
+
     def in_errors(self, residuals: Array) -> Array:
         """(samples, rows) `residuals` of the model, over each row's error on that side."""
         data = self.require_data(self.data)

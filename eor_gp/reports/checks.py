@@ -111,6 +111,7 @@ def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
     ionization = [name for name in run["points"] if name not in _UV]
     chi2 = sum(run["chi2"][name] for name in ionization)
     points = sum(run["points"][name] for name in ionization)
+    uv_p = [f"{run['p'][name]:.2g}" for name in _UV if name in run["p"]]
     evidence = run["evidence"]
     doubt = "" if evidence["consistent"] else " UNSURE"
     return (
@@ -118,7 +119,7 @@ def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
         ", ".join(str(run.get(axis)) for axis in run["changed"] if axis != "model"),
         f"{chi2:.1f}/{points}",
         f"{min(run['p'][name] for name in ionization):.2g}",
-        next((f"{run['p'][name]:.2g}" for name in _UV if name in run["p"]), "-"),
+        uv_p[0] if uv_p else "-",
         "ok" if run["acceptable"] else "POOR",
         f"{evidence['ln_z']:.2f} +- {evidence['error']:.2f}{doubt}",
         "-" if run["ln_z_change"] is None else f"{run['ln_z_change']:+z.2f}",

@@ -15,7 +15,7 @@ def allowed_draws(posterior):
 
 
 def test_measurements_and_gaussian_priors_are_squares_but_a_prior_on_a_derived_value_is_not_counted():
-    run = tanh_run().with_options("eor_prior", gaussian={"z_reio": [7.0, 1.0]})
+    run = tanh_run("qhii_modern").with_options("eor_prior", gaussian={"z_reio": [7.0, 1.0]})
     points = allowed_draws(Posterior(run))
     assert is_sum_of_squares(Posterior(run), points)
     assert not is_sum_of_squares(

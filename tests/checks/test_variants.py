@@ -58,3 +58,11 @@ def test_haloes_are_compared_on_their_bins():
     assert {each.names["uv"] for each in plan_variants({}, {"model": ["halo"]})} == {"uvlf_modern"}
     sinks, halo = plan_variants({"m_trunc": -15.0}, {"model": ["sinks", "halo"]})
     assert (sinks.choices.m_trunc, halo.choices.m_trunc) == (-15.0, None)
+
+
+def test_a_model_that_fits_bins_is_never_given_densities():
+    def halo_data(asked):
+        return {each.names["uv"] for each in plan_variants({}, asked) if each.names["model"] == "halo"}
+
+    assert halo_data({}) == halo_data({"model": ["halo"]}) == {"uvlf_modern"}
+    assert not halo_data({"uv": ["uv17_a"]})

@@ -71,6 +71,10 @@ class IonizedFraction(Measured[QData]):
         """How far the (samples, rows) `model` lies above each row, in sigma, given the other rows of its group."""
         return self._offsets.given_others(self._own_pulls(model))
 
+    def whitened(self, model: Array) -> Array:
+        """Independent terms whose squares add up to chi-square: (samples, rows)."""
+        return self._offsets.whitened(self._own_pulls(model))
+
     @property
     def pull_correlation(self) -> Array:
         """That of `pulls` over repeated measurements, which shared offsets bring about: (rows, rows)."""

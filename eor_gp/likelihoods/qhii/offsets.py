@@ -49,6 +49,12 @@ class SharedOffsets:
         common = pulls @ self._directions
         return np.einsum("ni,ni->n", pulls, pulls) - np.einsum("ng,ng->n", common, common)
 
+    def whitened(self, pulls: Array) -> Array:
+        """The pulls times the root of their inverse covariance, so that their squares add up to `chi2`."""
+        pulls = pulls / self.widening
+        shrinkage = 1 + np.sqrt(1 - np.sum(self._directions**2, axis=0))
+        return pulls - (pulls @ self._directions / shrinkage) @ self._directions.T
+
     def given_others(self, pulls: Array) -> Array:
         """Each row's pull once the other rows have measured its offset: (samples, rows).
 

@@ -8,12 +8,15 @@ PYTHON is an interpreter that has 21cmFAST 4. If it is given, that code is timed
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
 import numpy as np
 
 from eor_gp import Posterior, Theory
 from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.reconstruction import Choices, reconstruction_run
+from eor_gp.reionization.haloes import light
+from eor_gp.reionization.models import halo
 from eor_gp.theory.luminosity import LuminosityFunction, Survey
 
 from support import halo_peers, plain_haloes, plain_sinks
@@ -91,7 +94,19 @@ def accuracy():
     print(f"and the solver by {solver[0]:.1e} in Q and {solver[1]:.1e} in tau")
 
 
+def effect_of_sums():
+    """On the history, against sums over five times the masses and twelve times the redshifts."""
+    usual = plain_sinks.from_prior("halo", 1000, seed=1).history
+    with patch.object(light, "_NODES", 961), patch.object(halo, "MASSES", np.logspace(6, 15.5, 900)):
+        fine = plain_sinks.from_prior("halo", 1000, seed=1).history
+    of_Q = np.abs(usual.Q(plain_sinks.Z) - fine.Q(plain_sinks.Z)).max(axis=1)
+    for name, errors in {"Q": of_Q, "tau": np.abs(usual.tau_reio - fine.tau_reio)}.items():
+        most, largest = np.quantile(errors, [0.99, 1])
+        print(f"The sums move {name} by under {most:.1e} in 99% of 1000 draws, and by {largest:.1e} at most")
+
+
 if __name__ == "__main__":
     with batch_arithmetic():
         speed(peer=sys.argv[1] if len(sys.argv) > 1 else None)
         accuracy()
+        effect_of_sums()

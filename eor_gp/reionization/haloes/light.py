@@ -8,14 +8,15 @@ from numpy.polynomial.legendre import leggauss
 from eor_gp.base.arrays import Array
 from eor_gp.datasets.uv.luminosity_function import AB_ZERO, M_BRIGHT
 from eor_gp.datasets.uv.quantities import USUAL_TRUNCATION
-from eor_gp.reionization.history import Z_START
 from eor_gp.reionization.ionization import Z_GRID, Sources, cubic_interpolator
 
 from .galaxies import MAGNITUDES_PER_E_FOLD, Population
 
-# The light is summed at this many redshifts, and interpolated. Dust bends the UV density at its table's rows.
-_EMISSIVITY_NODES = 41
-_DENSITY_NODES = 81
+# The light is summed at some redshifts, and interpolated. They crowd where reionization happens, since the caps
+# on f_star and f_esc can bend the emissivity sharply.
+_NODES = 81
+_CROWDED_AT = 8.0
+_CROWDED_WITHIN = 7.0
 _MAGNITUDE_NODES = 16
 
 
@@ -37,7 +38,7 @@ class HaloSources(Sources):
     @cached_property
     def log10_emissivity(self) -> Array:
         """Ionizing photons that reach the intergalactic gas, per s and comoving Mpc^3: (samples, Z_GRID)."""
-        redshifts, to_grid = _nodes(_EMISSIVITY_NODES)
+        redshifts, to_grid = _nodes(_NODES)
         return np.log10(self.population.emissivity(redshifts)) @ to_grid
 
     @cached_property
@@ -59,7 +60,7 @@ class HaloSources(Sources):
         e_folds = np.append(weights * half_range / MAGNITUDES_PER_E_FOLD, 1.0)
         luminosities = 10 ** (0.4 * (AB_ZERO - magnitudes))
 
-        redshifts, to_grid = _nodes(_DENSITY_NODES)
+        redshifts, to_grid = _nodes(_NODES)
         z = np.repeat(redshifts, len(magnitudes))
         counts = self.population.brighter_than(z, np.tile(magnitudes, (1, len(redshifts))))
         density = counts.reshape(len(counts), len(redshifts), len(magnitudes)) @ (luminosities * e_folds)
@@ -68,7 +69,8 @@ class HaloSources(Sources):
 
 @cache
 def _nodes(count: int) -> tuple[tuple[float, ...], Array]:
-    """Redshifts in equal steps of sqrt(1 + z), and the matrix that interpolates from them to Z_GRID."""
-    roots, step = np.linspace(1, np.sqrt(1 + Z_START), count, retstep=True)
-    position = (np.sqrt(1 + Z_GRID) - 1) / step
-    return tuple((roots**2 - 1).tolist()), cubic_interpolator(position, count)
+    """The redshifts of the sums, and the matrix that interpolates from them to Z_GRID."""
+    grid_angles = np.arctan((Z_GRID - _CROWDED_AT) / _CROWDED_WITHIN)
+    angles, step = np.linspace(grid_angles[0], grid_angles[-1], count, retstep=True)
+    redshifts = np.maximum(_CROWDED_AT + _CROWDED_WITHIN * np.tan(angles), 0.0)
+    return tuple(redshifts.tolist()), cubic_interpolator((grid_angles - angles[0]) / step, count)

@@ -5,6 +5,7 @@ which benchmarks/halo_variance.py fits to CLASS, takes out their error of a few 
 smaller than the neutrinos' free-streaming length, so neutrinos mainly slow the growth, on all scales alike.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -105,11 +106,12 @@ def require_followed(cosmology: Cosmology) -> None:
 
 def _is(given: Any, wanted: float | str) -> bool:
     """Whether an argument is fixed at the number or the word that is `wanted`."""
-    if isinstance(given, np.ndarray) or "," in str(given):
-        return False
     if isinstance(wanted, str):
         return str(given).strip() == wanted
-    return bool(np.isclose(float(given), wanted, rtol=1e-3))
+    try:
+        return not isinstance(given, np.ndarray) and math.isclose(float(given), wanted, rel_tol=1e-3)
+    except ValueError:  # such as a list in text
+        return False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """`eor-gp data`: the shipped data sets, and any table as it was understood."""
 
+import math
 from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
@@ -69,6 +70,9 @@ class DataRow(TypedDict):
         modelling: Of ionized fractions that share offsets: the row's group, or "".
         modelling_offset: The standard deviation of its offset.
         M_UV: Of a bin of a luminosity function: its magnitude.
+        width: Its full width, if the table gives one.
+        H0: The Hubble constant that its paper assumed, likewise.
+        Omega_m: The matter density, likewise.
         nu_MHz: Of a channel of a spectrum: its frequency.
         given: Of a history that is x_e or by volume: the table's own value.
     """
@@ -85,6 +89,9 @@ class DataRow(TypedDict):
     modelling: NotRequired[str]
     modelling_offset: NotRequired[float]
     M_UV: NotRequired[float]
+    width: NotRequired[float]
+    H0: NotRequired[float]
+    Omega_m: NotRequired[float]
     nu_MHz: NotRequired[float]
     given: NotRequired[float]
 
@@ -174,6 +181,9 @@ def _measurements(data: Measurements) -> UnderstoodTable:
         )
         if isinstance(data, BinnedLuminosityFunction):
             row["M_UV"] = float(data.magnitude[index])
+            for key in ("width", "H0", "Omega_m"):
+                if math.isfinite(getattr(data, key)[index]):
+                    row[key] = float(getattr(data, key)[index])
         if isinstance(data, QData) and data.has_ranges:
             row["z_min"] = float(data.z_min[index])
             row["z_max"] = float(data.z_max[index])

@@ -98,6 +98,8 @@ def test_a_table_without_widths_or_cosmology_says_what_was_assumed(table):
         ("z,M_UV,phi,err\n6,-20,1e-3,1e-4\n", "only bin at z=6 has no width"),
         ("z,M_UV,width,phi,err\n6,-20,0,1e-3,1e-4\n", r"bins.csv.*2.*width"),
         ("z,M_UV,width,phi,err,H0\n6,-20,1,1e-3,1e-4,0.7\n", r"bins.csv.*2.*H0"),
+        ("z,M_UV,dM,phi,err\n6,-20,1,1e-3,1e-4\n", "'dM' may tell the bins' widths"),
+        ("z,M_UV,width,phi,err,h\n6,-20,1,1e-3,1e-4,0.67\n", "'h' is not read"),
         ("z,M_UV,width,phi,err\n0,-20,1,1e-3,1e-4\n", "z = 0"),
     ],
 )

@@ -98,7 +98,22 @@ def load_uv_bins(source: Source = "uvlf_binned") -> BinnedLuminosityFunction:
         raise InputError(
             f"{name.stem} holds no bins. The shipped sets that do are {' and '.join(SHIPPED_BINS)}."
         )
-    return load_series(source, sets, VOCABULARY, read_bins)
+    return load_series(source, sets, VOCABULARY, _read_unfitted)
+
+
+def _read_unfitted(selection: Selection) -> BinnedLuminosityFunction:
+    """`read_bins`, for bins whose widths and cosmology will count: a column that may give those is not skipped."""
+    table = selection.table
+    bins = read_bins(selection)
+    for column in table.others([table.need(MAGNITUDE), *map(table.find, _OPTIONAL_RANGES)]):
+        if column.title.quantity is MAGNITUDE and np.isnan(bins.width).all():
+            raise table.error(
+                f"{column.label!r} may tell the bins' widths, but is not read. Give each bin's full width in a "
+                "column titled width."
+            )
+        if column.title.text.strip("$ ") == "h" and np.isnan(bins.H0).all():
+            raise table.error("'h' is not read. Give the paper's H0 in km/s/Mpc, in a column titled H0.")
+    return bins
 
 
 def read_bins(selection: Selection) -> BinnedLuminosityFunction:

@@ -37,7 +37,7 @@ PHI = Quantity(
 )
 WIDTH = Quantity("width", spellings("|bin|m|muv|mag|muvbin", "width|binsize"), units=("mag",), is_label=True)
 HUBBLE = Quantity("H0", spellings("h0"), units=("km/s/Mpc",), is_label=True)
-MATTER = Quantity("Omega_m", spellings("omegam|omegam0|om0"), is_label=True)
+MATTER = Quantity("Omega_m", spellings("omegam|omegam0|om|om0"), is_label=True)
 OF_BINS = (MAGNITUDE, PHI, WIDTH, HUBBLE, MATTER)
 
 VOCABULARY = measurement_vocabulary(DENSITY, TRUNCATION, PHI_STAR, M_STAR, ALPHA, BETA, FORM, *OF_BINS)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from emcee.autocorr import integrated_time
 
 import eor_gp
 from eor_gp.inference.fit import fit
-from eor_gp.inference.sampling.convergence import autocorrelation_times
 
 MONTEPYTHON = Path(os.environ["MONTEPYTHON_DIR"])
 THIN = 20
@@ -70,7 +70,7 @@ def main(folder, name, steps, chains=1):
     rate = steps_per_second(folder, name)
     chain = thinned_chains(folder, name, int(steps), int(chains))
     kept = chain[..., 0].size
-    effective = kept / autocorrelation_times(chain)
+    effective = kept / integrated_time(chain, tol=0)
     theirs = effective.min() * rate / (THIN * kept)
     print(f"MontePython: {effective.min():.0f} effective samples, {theirs:.2f} a CPU second")
 

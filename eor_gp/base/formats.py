@@ -29,7 +29,7 @@ CACHE_ENTRY = FileKind("cache entry", 1)
 TABLE = FileKind("table of data", 1)  # the CSV of `datasets.canonical`
 
 FIT_SUMMARY = FileKind("summary of a fit", 1)
-CHECKPOINT = FileKind("checkpoint", 1)
+CHECKPOINT = FileKind("checkpoint", 2)
 EXACT_VALUES = FileKind("record of exact CLASS", 1)
 SURROGATE = FileKind("surrogate for CLASS", 1)
 CHECKS = FileKind("record of checks", 1)

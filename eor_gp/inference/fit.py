@@ -14,11 +14,12 @@ from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.base.parameters import Interest
 
 from .posterior import Posterior
+from .sampling.box import Box
 from .sampling.conditioning import Conditioned
-from .sampling.convergence import autocorrelation_times
 from .sampling.diagnosis import Problem
+from .sampling.draws import Estimate
 from .sampling.optimize import maximize
-from .sampling.sampler import sample
+from .sampling.sampler import Samples, sample
 from .sampling.settings import DEFAULT_SAMPLING, Sampling
 from .sampling.target import Target
 from .surrogate.region import needs_surrogate
@@ -35,6 +36,7 @@ class FitSummary(TypedDict):
         converged: Whether the samples can be trusted.
         diagnosis: The tests of convergence that failed, each with its `parameter`, `cause` and `message`.
         ess: The effective number of samples, for the parameter that has fewest.
+        ln_integral: The `value` and `error` of `Fit.ln_integral`, where it is known.
         chi2: Of each likelihood at `best_fit`.
         chi2_mean: Of each likelihood, over the posterior.
         parameters: The `statistics` of each varied and derived parameter, in physical units.
@@ -55,6 +57,7 @@ class FitSummary(TypedDict):
     converged: bool
     diagnosis: list[dict[str, str]]
     ess: float
+    ln_integral: dict[str, float] | None
     chi2: dict[str, float]
     chi2_mean: dict[str, float]
     parameters: dict[str, dict[str, float]]
@@ -109,6 +112,8 @@ class Fit:
         ess: The effective number of samples, for the parameter that has fewest.
         notes: Further entries of the summary.
         diagnosis: The sampler's tests of convergence that failed.
+        ln_integral: ln of the integral of exp(ln posterior) over the varied parameters, where it is known.
+            `ln_evidence` turns it into ln Z.
 
     Example:
         >>> from eor_gp import Parameter, Run
@@ -128,6 +133,7 @@ class Fit:
     ess: float
     notes: Mapping[str, Any] = field(default_factory=dict)
     diagnosis: tuple[Problem, ...] = ()
+    ln_integral: Estimate | None = None
 
     @property
     def points(self) -> Array:
@@ -157,6 +163,7 @@ class Fit:
             converged=self.converged,
             diagnosis=[asdict(problem) for problem in self.diagnosis],
             ess=self.ess,
+            ln_integral=asdict(self.ln_integral) if self.ln_integral else None,
             chi2={name: data[name].chi2_from(at_best[name]).item() for name in data},
             chi2_mean={name: self._mean(data[name].chi2_from(self.loglikes[name])) for name in data},
             parameters={name: statistics(values, self.weights) for name, values in self.samples.items()},
@@ -173,22 +180,6 @@ class Fit:
 
     def _mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.weights))
-
-
-def _described(target: Conditioned, chain: Array) -> Fit:
-    """A chain in the sampler's variables as a Fit, so far with its best sample as the best fit."""
-    posterior, (steps, walkers, _) = target.posterior, chain.shape
-    points = np.vstack([target.points(walker)[0] for walker in chain.swapaxes(0, 1)])
-    results = posterior.evaluate(points, posterior.run.derived)
-    loglikes = {name: results.pop(name) for name in posterior.likelihoods}
-    samples = dict(zip(posterior.names, points.T, strict=True)) | results
-    times = autocorrelation_times(
-        np.column_stack([*samples.values()]).reshape(walkers, steps, -1).swapaxes(0, 1)
-    )
-    best = points[np.argmax(np.sum([*loglikes.values()], axis=0))]
-    return Fit(
-        posterior, samples, np.ones(len(points)), loglikes, best, False, float(len(points) / times.max())
-    )
 
 
 def fit(
@@ -209,24 +200,66 @@ def fit(
     Raises:
         InputError: If nothing varies, no starting point is possible, or the checkpoint is another run's.
     """
-    candidates: list[Fit] = []
-
-    def enough(chain: Array) -> bool:
-        """The derived parameters too must have their effective samples."""
-        candidates[:] = [_described(conditioned, chain)]
-        return candidates[0].ess >= sampling.ess
-
     with posterior.run.located():
         require_varied(posterior)
-        conditioned = Conditioned(posterior)
-        target = Target(
-            partial(conditioned, impossible=np.nan),
-            conditioned.box,
-            linear=conditioned.linear,
-            on_surrogate=needs_surrogate(posterior),
-        )
-        chain = sample(target, sampling, parallel, checkpoint=checkpoint, enough=enough)
-        found = candidates[0] if chain.converged else _described(conditioned, chain.points)
-    notes = {"seed": sampling.seed, "evaluations": chain.evaluations, "rejected": chain.rejected}
-    best = maximize(posterior, posterior.box, found.points, found.best)
-    return replace(found, best=best, converged=chain.converged, notes=notes)
+        samples = sample(posterior_target(Conditioned(posterior)), sampling, parallel, checkpoint=checkpoint)
+    notes = {"seed": sampling.seed, **asdict(samples.cost)}
+    result = replace(as_fit(posterior, samples), notes=notes)
+    return replace(result, best=maximize(posterior, posterior.box, result.draws(2000), result.best))
+
+
+def posterior_target(conditioned: Conditioned) -> Target:
+    """A posterior as the sampler takes it. It records the varied and derived parameters, and each ln L."""
+    posterior = conditioned.posterior
+    return Target(
+        log_density=partial(conditioned, impossible=np.nan),
+        box=conditioned.box,
+        search_box=_search_box(conditioned),
+        linear=conditioned.linear,
+        names=(*posterior.names, *posterior.run.derived),
+        record=partial(_record, conditioned),
+        guides=conditioned.guides,
+        on_surrogate=needs_surrogate(posterior),
+    )
+
+
+def as_fit(posterior: Posterior, samples: Samples) -> Fit:
+    """The samples of a `posterior_target` as a Fit, with the best of them for its best fit."""
+    names = (*posterior.names, *posterior.run.derived)
+    parameters, loglikes = np.split(np.ascontiguousarray(samples.values.T), [len(names)])
+    return Fit(
+        posterior=posterior,
+        samples=dict(zip(names, parameters, strict=True)),
+        weights=samples.weights,
+        loglikes=dict(zip(posterior.likelihoods, loglikes, strict=True)),
+        best=parameters[: len(posterior.names), np.argmax(loglikes.sum(axis=0))],
+        converged=samples.converged,
+        ess=samples.ess,
+        diagnosis=samples.problems,
+        ln_integral=samples.ln_integral,
+    )
+
+
+def _record(conditioned: Conditioned, variables: Array) -> tuple[Array, Array]:
+    posterior = conditioned.posterior
+    points, ln_jacobian = conditioned.points(variables)
+    results = posterior.evaluate(points, posterior.run.derived)
+    loglikes = [results[name] for name in posterior.likelihoods]
+    derived = [results[name] for name in posterior.run.derived]
+    ln_density = np.where(posterior.box.contains(points), sum(loglikes, ln_jacobian), -np.inf)
+    return ln_density, np.column_stack([points, *derived, *loglikes])
+
+
+def _search_box(conditioned: Conditioned) -> Box:
+    """The whole prior, but for the cosmology of a run on the surrogate, which holds only near the posterior."""
+    posterior = conditioned.posterior
+    box = conditioned.box.widened()
+    gaussians = posterior.prior.independent if posterior.prior else {}
+    for column, name in enumerate(posterior.names):
+        if conditioned.linear[column] or (
+            needs_surrogate(posterior) and name in posterior.theory.varied_cosmology
+        ):
+            box = box.with_columns([column], step=conditioned.box.step[column])
+        elif name in gaussians and box.lower[column] < gaussians[name].mean < box.upper[column]:
+            box = box.with_columns([column], start=gaussians[name].mean, step=gaussians[name].sd)
+    return box

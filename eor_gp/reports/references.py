@@ -6,13 +6,13 @@ from eor_gp.inference.posterior import Posterior
 _CODES = (
     "The method: Mukherjee, Dey & Pal 2024, arXiv:2407.19481",
     "CLASS: Blas, Lesgourgues & Tram 2011, arXiv:1104.2933",
-    "emcee: Foreman-Mackey et al. 2013, arXiv:1202.3665",
+    "The sampler, adaptive importance sampling with mixtures: Cappe et al. 2008, arXiv:0710.4242",
+    "Its walkers' moves: Cotter, Roberts, Stuart & White 2013, arXiv:1202.0709",
     "GetDist: Lewis 2019, arXiv:1910.13970",
 )
 _SIMULATIONS = "The simulations' model: Maity 2025, arXiv:2509.05096"
 _SIMULATIONS_PARAMETER = "log10_Mmin"  # a run has it if it uses their tables or their emulator
 _IF_USED = (
-    "For the evidence, nautilus: Lange 2023, arXiv:2306.16923",
     "MontePython: Audren et al. 2013, arXiv:1210.7183; Brinckmann & Lesgourgues 2018, arXiv:1804.07261",
     "Cobaya: Torrado & Lewis 2020, arXiv:2005.05290",
 )

@@ -39,7 +39,7 @@ def test_a_command_for_one_point_starts_no_compiler(tmp_path, command):
     (tmp_path / "h.txt").write_text("z Q\n0 1\n6 1\n9 0\n")
     loaded = python("-X", "importtime", "-m", "eor_gp", *command.split(), cwd=tmp_path).stderr
     assert " numpy\n" in loaded
-    assert not [name for name in ("numba", "matplotlib", "emcee") if f" {name}\n" in loaded]
+    assert not [name for name in ("numba", "matplotlib") if f" {name}\n" in loaded]
 
 
 def test_a_second_process_compiles_nothing():

@@ -15,6 +15,7 @@ from eor_gp.inference.fit import Fit
 from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
+from eor_gp.inference.sampling.draws import Estimate
 from eor_gp.inference.surrogate.region import needs_surrogate
 
 from .fitted_data import on_stored_data, stored_options
@@ -60,6 +61,7 @@ def read_fit(folder: Path) -> Fit:
         converged=True,
         ess=summary["ess"],
         notes={key: summary[key] for key in _NOTES},
+        ln_integral=Estimate(**summary["ln_integral"]) if summary.get("ln_integral") else None,
     )
     _require_whole_chain(fit, summary["parameters"], chain)
     if not needs_surrogate(posterior):  # whose chi-squares are a surrogate's, while exact ones are slow

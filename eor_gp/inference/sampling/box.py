@@ -60,6 +60,10 @@ class Box:
             changed[field][columns] = values
         return replace(self, **changed)
 
+    def widened(self) -> Self:
+        """The same box, with a starting distribution that is flat between two bounds, and else ten times as wide."""
+        return replace(self, step=np.where(self.bounded, 100 * (self.upper - self.lower), 10 * self.step))
+
     def contains(self, points: Array) -> Mask:
         """Which of (samples, parameters) `points` lie within the bounds."""
         return np.all((points >= self.lower) & (points <= self.upper), axis=-1)
@@ -72,14 +76,13 @@ class Box:
         free[..., bounded] = scipy.special.ndtri(np.clip(place, _NEAREST_TO_BOUND, 1 - _NEAREST_TO_BOUND))
         return free
 
-    def physical(self, free: Array) -> tuple[Array, Array]:
-        """The inverse of `free`, and the log of its Jacobian up to a constant."""
+    def physical(self, free: Array) -> Array:
+        """The inverse of `free`."""
         bounded = self.bounded
-        probits = free[..., bounded]
         widths = (self.upper - self.lower)[bounded]
         points = free.copy()
-        points[..., bounded] = self.lower[bounded] + widths * scipy.special.ndtr(probits)
-        return points, -0.5 * np.sum(probits**2, axis=-1)
+        points[..., bounded] = self.lower[bounded] + widths * scipy.special.ndtr(free[..., bounded])
+        return points
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """(count, parameters) starting points."""

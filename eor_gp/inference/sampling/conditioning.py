@@ -9,8 +9,9 @@ integrated out. The Jacobian is exact, so the posterior is unchanged however rou
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Values
 from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.posterior import Posterior
 from eor_gp.likelihoods.base import UVInformation
@@ -18,10 +19,12 @@ from eor_gp.reionization import gp
 from eor_gp.reionization.ionization import grid_interpolator
 from eor_gp.reionization.models.process import UVCurve
 
+from .target import Guides
 from .uv_information import uv_information
 
 _LOG10_LENGTHS = np.log10(gp.TABULATED_LENGTHS)  # a point takes the Gaussian of the nearest
 _LOG10_LENGTH_STEP = _LOG10_LENGTHS[1] - _LOG10_LENGTHS[0]
+_GUIDE_REDSHIFTS = np.array([4.0, 4.75, 5.5, 6.25, 7.0, 8.0, 9.5, 11.0, 13.0])
 
 
 class Conditioned:
@@ -34,6 +37,8 @@ class Conditioned:
         posterior: As given.
         box: The starting values, steps and bounds of the variables.
         linear: Which of them are close to Gaussian once the others are given: (varied,).
+        guides: The UV curve at a few redshifts, which the parameters that are not its own follow. None if
+            there is no GP, or if its Gaussian depends on those parameters.
     """
 
     def __init__(self, posterior: Posterior) -> None:
@@ -42,6 +47,7 @@ class Conditioned:
         with batch_arithmetic():
             self._coefficients = _conditional_coefficients(posterior)
         self.box = posterior.box
+        self.guides = self._coefficients.guides() if self._coefficients else None
         if self._coefficients:
             self.box = self.box.with_columns(
                 self._coefficients.columns, start=0.0, step=1.0, lower=-np.inf, upper=np.inf
@@ -105,15 +111,34 @@ class _ConditionalCoefficients:
         precisions, self._axes = np.linalg.eigh(weighted_design @ design.mT)
         self._unit_precisions = np.maximum(precisions, 0)  # at an amplitude of 1 dex
         self._projections = self._axes.mT @ weighted_design
+        to_guides = grid_interpolator(_GUIDE_REDSHIFTS) - grid_interpolator(curve.z_anchor)
+        self._axes_at_guides = self._axes.mT @ modes @ to_guides
 
-    def given(self, points: Array) -> _Gaussians:
-        """The Gaussians at (samples, varied) `points`, whose coefficients are not read."""
+    def guides(self) -> Guides | None:
+        """See `Conditioned.guides`."""
+        if self._data.slopes is not None:
+            return None
+        of_curve = [*self._curve.mean_names, *self._curve.process.parameters]
+        return Guides(self._curve_at_guides, followers=~np.isin(self._names, of_curve))
+
+    def _curve_at_guides(self, variables: Array) -> Array:
+        values, nearest, amplitude = self._hyperparameters(variables)
+        axes, mean, sd = self.given(variables)
+        along_axes = mean + sd * _onto_axes(variables[:, self.columns], axes)
+        process = amplitude * _onto_axes(along_axes, self._axes_at_guides[nearest])
+        return self._curve.mean(_GUIDE_REDSHIFTS, values) + process
+
+    def _hyperparameters(self, points: Array) -> tuple[Values, NDArray[np.intp], Array]:
+        """All parameters by name, the index of the nearest tabulated length, and the amplitude (samples, 1)."""
         values = {**self._central_values, **dict(zip(self._names, points.T, strict=True))}
         process = self._curve.process
         position = (values[process.length_name] - _LOG10_LENGTHS[0]) / _LOG10_LENGTH_STEP
         nearest = np.clip(np.rint(position).astype(int), 0, len(_LOG10_LENGTHS) - 1)
-        amplitude = 10 ** values[process.amplitude_name][:, None]
+        return values, nearest, 10 ** values[process.amplitude_name][:, None]
 
+    def given(self, points: Array) -> _Gaussians:
+        """The Gaussians at (samples, varied) `points`, whose coefficients are not read."""
+        values, nearest, amplitude = self._hyperparameters(points)
         centre = self._data.centre
         if self._data.slopes is not None:
             centre = centre + (points - self._start) @ self._data.slopes

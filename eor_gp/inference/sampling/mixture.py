@@ -1,143 +1,176 @@
-"""An emcee move guided by a Gaussian mixture that was fitted to earlier samples."""
+"""A mixture of Gaussians with heavy tails, fitted to weighted samples."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
 
 import numpy as np
-from emcee import State
-from emcee.moves import Move
+from numpy.typing import NDArray
 
-from eor_gp.base.arrays import Array, Mask
+from eor_gp.base.arrays import Array
 
-JUMPS = 0.5  # the share of proposals drawn afresh from the mixture
-_MAX_COMPONENTS = 16
-_TWIN_WEIGHT = 0.15
-_BROAD_WEIGHT, _BROAD_VARIANCE = 0.05, 2.5
+from .weights import ln_sum_and_shares, moments
+
+_COMPONENT_COUNTS = (3, 9, 27)  # tried in turn, for as long as each fits better than the last
+_MIN_GAIN = 0.02  # in mean log density, for which more components are worth their time
+_ITERATIONS = 30
+_TOLERANCE = 2e-3  # of the mean log density
+_TAIL_SHARES = np.array([0.82, 0.135, 0.04, 0.005])  # of each Gaussian, and of its wider copies
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """Points are `centre + factor @ w`. The first few w follow the components; the rest are unit normal."""
+    """Gaussians, each with wider copies of itself that reach past the samples. Together these are its terms.
 
-    centre: Array
-    factor: Array
-    weights: Array  # (components,)
-    means: Array  # (components, few)
-    roots: Array  # Cholesky factors of the components' covariances
-
-    @classmethod
-    def fit(
-        cls, samples: Array, linear: Mask, effective: float = 0, seed: int = 0, outskirts: Array | None = None
-    ) -> Self:
-        """As many components as `effective` independent samples can pin down, and a broad one for the tails.
-
-        The `linear` parameters are taken as Gaussian once the others are given. The components cover
-        the `outskirts` too, which are samples of a wider distribution.
-        """
-        order, few, centre = (
-            np.argsort(linear, kind="stable"),
-            max(int(np.sum(~linear)), 1),
-            samples.mean(axis=0),
-        )
-        covariance = np.atleast_2d(np.cov(samples[:, order].T))
-        factor = np.linalg.cholesky(covariance + np.diag(1e-10 * np.diag(covariance) + 1e-300))[
-            np.argsort(order)
-        ]
-        parts: tuple[Array, Array, Array] = np.ones(1), np.zeros((1, few)), np.eye(few)[None]
-        if (count := min(int(effective / (10 * few + 30)), _MAX_COMPONENTS)) > 1:
-            covered = samples if outskirts is None else np.vstack([samples, outskirts])
-            whitened = np.linalg.solve(factor, (covered - centre).T).T[:, :few]
-            parts = _components(whitened, count, seed)
-        weights, means, covariances = parts
-        return cls(
-            centre,
-            factor,
-            np.append((1 - _BROAD_WEIGHT) * weights, _BROAD_WEIGHT),
-            np.vstack([means, np.zeros(few)]),
-            np.linalg.cholesky(np.vstack([covariances, _BROAD_VARIANCE * np.eye(few)[None]])),
-        )
-
-    @cached_property
-    def _inverses(self) -> tuple[Array, Array, Array]:
-        norms = np.log(self.weights) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
-        return np.linalg.inv(self.factor).T, np.linalg.inv(self.roots), norms[:, None]
-
-    def whiten(self, points: Array) -> Array:
-        return (points - self.centre) @ self._inverses[0]
-
-    def densities(self, w: Array) -> tuple[Array, Array]:
-        """For each component, the points' standard coordinates (few, points) and the log of its weighted density."""
-        _, inverses, norms = self._inverses
-        few = self.means.shape[1]
-        standard = inverses @ (w[:, :few].T - self.means[:, :, None])
-        squares = np.einsum("kin,kin->kn", standard, standard) + np.einsum("ni,ni->n", w[:, few:], w[:, few:])
-        return standard, norms - 0.5 * squares
-
-
-def fit_gaussians(samples: Array, count: int, **settings: Any) -> tuple[Array, Array, Array]:
-    """The weights, means and covariances of `count` Gaussians. `settings` are scikit-learn's."""
-    from sklearn.exceptions import ConvergenceWarning  # slow to import, and simple runs do without
-    from sklearn.mixture import GaussianMixture
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fitted = GaussianMixture(count, reg_covar=1e-4, **settings).fit(samples)
-    return fitted.weights_, fitted.means_, fitted.covariances_
-
-
-def _components(whitened: Array, count: int, seed: int) -> tuple[Array, Array, Array]:
-    weights, means, covariances = fit_gaussians(whitened, count, max_iter=25, tol=5e-4, random_state=seed)
-    # Each component has a wider twin, which reaches past the samples.
-    wider = (1 + 5 / np.sqrt(whitened.shape[1])) * covariances
-    return (
-        np.append((1 - _TWIN_WEIGHT) * weights, _TWIN_WEIGHT * weights),
-        np.tile(means, (2, 1)),
-        np.vstack([covariances, wider]),
-    )
-
-
-def _log_total(logs: Array) -> Array:
-    top = logs.max(axis=0)
-    return top + np.log(np.exp(logs - top).sum(axis=0))
-
-
-class Tally(NamedTuple):
-    tried: int = 0  # local steps
-    taken: int = 0
-    impossible: int = 0  # proposals at which the log density is NaN
-
-    def tuned(self, step: float) -> float:
-        """A step length nearer to the one at which 40% of local steps are accepted."""
-        return float(min(1.0, step * np.clip(2.5 * self.taken / max(self.tried, 1), 0.25, 2.0)))
-
-
-class MixtureMove(Move):
-    """A preconditioned Crank-Nicolson step (Cotter et al. 2013) in one component, or a fresh draw.
-
-    Both leave the mixture invariant, so a proposal is accepted by the ratio of posterior to mixture.
-    Directions in which the posterior is Gaussian then cost nothing, however many there are.
+    Attributes:
+        weights: (components,).
+        means: (components, dimensions).
+        roots: Square roots of the covariances: (components, dimensions, dimensions).
     """
 
-    def __init__(self, mixture: Mixture, step: float, rng: np.random.Generator) -> None:
-        self.mixture, self.step, self.rng = mixture, step, rng
-        self.tally = Tally()
+    weights: Array
+    means: Array
+    roots: Array
 
-    def propose(self, model: Any, state: State) -> tuple[State, Mask]:
-        mixture, rng, count, few = self.mixture, self.rng, len(state.coords), self.mixture.means.shape[1]
-        w = mixture.whiten(state.coords)
-        standard, densities = mixture.densities(w)
-        before, jump = _log_total(densities), rng.random(count) < JUMPS
-        shares = np.where(jump, mixture.weights[:, None], np.exp(densities - before))
-        component = np.sum(np.cumsum(shares[:-1], axis=0) < rng.random(count), axis=0)
-        step = np.where(jump, 1.0, np.minimum(1.0, self.step * rng.lognormal(0.0, 0.7, count)))[:, None]
+    @cached_property
+    def term_weights(self) -> Array:
+        """(terms,): the components at the first width, then at the second, and so on."""
+        return np.outer(_TAIL_SHARES, self.weights).ravel()
 
-        w[:, :few] = standard[component, :, np.arange(count)]
-        w = np.sqrt(1 - step**2) * w + step * rng.standard_normal(w.shape)
-        w[:, :few] = mixture.means[component] + np.einsum("nij,nj->ni", mixture.roots[component], w[:, :few])
-        proposed = mixture.centre + w @ mixture.factor.T
-        log_prob, after = model.log_prob_fn(proposed), _log_total(mixture.densities(w)[1])
-        accepted = -rng.standard_exponential(count) < (log_prob - after) - (state.log_prob - before)
-        counts = map(np.count_nonzero, (~jump, accepted & ~jump, np.isnan(log_prob)))
-        self.tally = Tally(*(old + int(new) for old, new in zip(self.tally, counts, strict=True)))
-        return self.update(state, State(proposed, log_prob=log_prob), accepted), accepted
+    @cached_property
+    def term_widths(self) -> Array:
+        """How many times as wide as its Gaussian each term is."""
+        return np.repeat(self._widths, len(self.weights))
+
+    def ln_terms(self, points: Array) -> Array:
+        """The log of each term's weighted density at (samples, dimensions) `points`: (terms, samples)."""
+        components, dimensions = self.means.shape
+        standard = self._inverse_roots.reshape(-1, dimensions) @ points.T
+        standard = (
+            standard.reshape(components, dimensions, len(points))
+            - self._inverse_roots @ self.means[:, :, None]
+        )
+        squares = np.einsum("kdn,kdn->kn", standard, standard)
+        exponents = squares * (-0.5 / self._widths**2)[:, None, None]
+        return exponents.reshape(len(self._ln_peaks), len(points)) + self._ln_peaks[:, None]
+
+    def to_standard(self, points: Array, terms: NDArray[np.intp]) -> Array:
+        """Each point in the coordinates in which its own term is unit normal."""
+        copies, components = np.divmod(terms, len(self.weights))
+        offsets = (points - self.means[components]) / self._widths[copies, None]
+        return np.einsum("nij,nj->ni", self._inverse_roots[components], offsets)
+
+    def from_standard(self, standard: Array, terms: NDArray[np.intp]) -> Array:
+        """The inverse of `to_standard`."""
+        copies, components = np.divmod(terms, len(self.weights))
+        offsets = np.einsum("nij,nj->ni", self.roots[components], standard)
+        return self.means[components] + offsets * self._widths[copies, None]
+
+    @cached_property
+    def _widths(self) -> Array:
+        """The first copy just overlaps the shell in which a Gaussian has its mass."""
+        return np.array([1.0, np.sqrt(1 + 3 / np.sqrt(self.means.shape[1])), 2.5, 8.0])
+
+    @cached_property
+    def _inverse_roots(self) -> Array:
+        return np.linalg.inv(self.roots)
+
+    @cached_property
+    def _ln_peaks(self) -> Array:
+        dimensions = self.means.shape[1]
+        ln_volumes = dimensions * np.log(np.sqrt(2 * np.pi) * self._widths)[:, None]
+        return np.log(self.term_weights) - (ln_volumes + np.linalg.slogdet(self.roots)[1]).ravel()
+
+
+def fit_mixture(
+    points: Array, weights: Array, effective: float, rng: np.random.Generator
+) -> tuple[Mixture, float]:
+    """Fit as many components as the samples call for and can pin down.
+
+    Args:
+        points: (samples, dimensions), roughly whitened.
+        weights: (samples,), with a sum of 1.
+        effective: The number of independent samples that they are worth.
+        rng: Places the components at first.
+
+    Returns:
+        The mixture, and the mean log density that it should give new samples, by Akaike's criterion.
+    """
+    dimensions = points.shape[1]
+    per_component = 1 + dimensions * (dimensions + 3) / 2  # free numbers
+    affordable = int(effective / (2 * per_component + 20))
+
+    mean, covariance = moments(points, weights)
+    best: tuple[Array, Array, Array] = np.ones(1), mean[None], covariance[None]
+    best_score = -0.5 * np.linalg.slogdet(2 * np.pi * np.e * covariance)[1] - per_component / effective
+    for count in sorted({min(count, affordable) for count in _COMPONENT_COUNTS} - {0, 1}):
+        fitted, ln_density = _expectation_maximisation(points, weights, effective, count, rng)
+        score = ln_density - len(fitted[0]) * per_component / effective
+        if not score > best_score + _MIN_GAIN:
+            break
+        best = fitted
+        best_score = score
+    shares, means, covariances = best
+    return Mixture(shares, means, _cautious_roots(covariances, shares * effective)), float(best_score)
+
+
+def _expectation_maximisation(
+    points: Array, weights: Array, effective: float, count: int, rng: np.random.Generator
+) -> tuple[tuple[Array, Array, Array], float]:
+    """The weights, means and covariances of up to `count` Gaussians, and their mean log density.
+
+    scikit-learn's takes no weights. Here each step is one product with the points' monomials.
+    """
+    dimensions = points.shape[1]
+    rows, columns = np.triu_indices(dimensions)
+    coordinates = np.ascontiguousarray(points.T)
+    monomials = np.vstack([np.ones(len(points)), coordinates, coordinates[rows] * coordinates[columns]])
+    memberships = _first_memberships(points, weights, count, rng)
+    ln_density = -np.inf
+    for _ in range(_ITERATIONS):
+        sums = (memberships * weights) @ monomials.T
+        sums = sums[sums[:, 0] >= min((dimensions + 2) / effective, sums[:, 0].max())]  # drop the starved
+        shares = sums[:, 0] / sums[:, 0].sum()
+        means, products = np.split(sums[:, 1:] / sums[:, :1], [dimensions], axis=1)
+        covariances = np.empty((len(sums), dimensions, dimensions))
+        covariances[:, rows, columns] = covariances[:, columns, rows] = products
+        jitter = 1e-10 * np.trace(covariances, axis1=1, axis2=2)[:, None, None] * np.eye(dimensions)
+        covariances += jitter - means[:, :, None] * means[:, None, :]
+
+        precisions = np.linalg.inv(covariances)
+        slopes = np.einsum("kij,kj->ki", precisions, means)
+        ln_peaks = np.log(shares) - 0.5 * np.linalg.slogdet(2 * np.pi * covariances)[1]
+        constants = ln_peaks - 0.5 * np.sum(slopes * means, axis=1)
+        curvatures = precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1.0)
+        ln_parts = np.column_stack([constants, slopes, curvatures]) @ monomials
+        ln_totals, memberships = ln_sum_and_shares(ln_parts)
+
+        gain = weights @ ln_totals - ln_density
+        ln_density = float(weights @ ln_totals)
+        if abs(gain) < _TOLERANCE:
+            break
+    return (shares, means, covariances), ln_density
+
+
+def _first_memberships(points: Array, weights: Array, count: int, rng: np.random.Generator) -> Array:
+    """Give each point to the nearest of `count` seeds, which are spread as in k-means++: (count, samples)."""
+    squares = np.einsum("nd,nd->n", points, points)
+    distances = np.empty((count, len(points)))
+    nearest = np.full(len(points), np.inf)
+    odds = weights
+    for row in distances:
+        cumulative = np.cumsum(odds)
+        seed = np.searchsorted(cumulative, rng.random() * cumulative[-1])
+        row[:] = np.abs(squares - 2 * points @ points[seed] + squares[seed])
+        nearest = np.minimum(nearest, row)
+        odds = weights * nearest
+    return (distances.argmin(axis=0) == np.arange(count)[:, None]).astype(float)
+
+
+def _cautious_roots(covariances: Array, counts: Array) -> Array:
+    """Roots of covariances that come from `counts` samples each. With few, the shortest axes are too short."""
+    dimensions = covariances.shape[1]
+    variances, axes = np.linalg.eigh(covariances)
+    logs = np.log(np.maximum(variances, 1e-14 * variances[:, -1:]))
+    doubt = (dimensions / (counts + dimensions))[:, None]
+    logs += doubt * (1 + np.maximum(logs.mean(axis=1, keepdims=True) - logs, 0))
+    return axes * np.exp(logs / 2)[:, None, :]

@@ -33,7 +33,7 @@ def maximize(log_density: LogDensity, box: Box, samples: Array, start: Array) ->
     cost_at_start = -log_density(start[None])[0]
 
     def points_at(offsets: Array) -> Array:
-        return box.physical(origin + offsets @ directions)[0]
+        return box.physical(origin + offsets @ directions)
 
     def cost_and_gradient(offset: Array) -> tuple[float, Array]:
         here, ahead, behind = np.split(-log_density(points_at(offset + stencil)), [1, 1 + size])

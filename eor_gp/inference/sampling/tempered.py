@@ -1,18 +1,20 @@
 """Quick, rough draws from a posterior at a temperature, as a pilot for the surrogate's training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, evenly_spaced
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.base.parallel import SERIAL, Parallel
 from eor_gp.inference.posterior import Posterior
 
 from .box import LogDensity
 from .conditioning import Conditioned
-from .sampler import outliers, sample
+from .sampler import sample
 from .settings import Sampling
 from .target import Target
+from .weights import clipped
+
+_STEPS = 110  # about 30,000 evaluations
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class _Tempered:
         return ln_posterior / self.temperature + ln_jacobian
 
 
+@batch_arithmetic()
 def tempered_draws(
     posterior: Posterior,
     temperature: float,
@@ -40,7 +43,7 @@ def tempered_draws(
     confine: LogDensity | None = None,
     seed: int = 0,
 ) -> Array:
-    """Points that roughly follow the posterior to the power 1 / `temperature`. Convergence is not tested.
+    """Points that roughly follow the posterior to the power 1 / `temperature`. They need not have converged.
 
     Args:
         posterior: On a surrogate, if CLASS is in its loop. The walkers set out from its box.
@@ -55,9 +58,13 @@ def tempered_draws(
     """
     conditioned = Conditioned(posterior)
     density = _Tempered(conditioned, temperature, confine)
-    target = Target(density, conditioned.box, linear=conditioned.linear, on_surrogate=True)
-    chain = sample(target, Sampling(seed=seed, ess=1, max_steps=1), parallel).points
-    variables = np.concatenate(chain[len(chain) // 2 :])
-    variables = variables[:: -(-len(variables) // count)]
-    variables = variables[~outliers(density(variables), variables.shape[1])]
-    return conditioned.points(variables)[0]
+    target = replace(
+        Target.of(density, conditioned.box),
+        search_box=conditioned.box,
+        linear=conditioned.linear,
+        guides=conditioned.guides,
+        on_surrogate=True,
+    )
+    samples = sample(target, Sampling(seed=seed, ess=1, max_steps=_STEPS), parallel)
+    rows = evenly_spaced(clipped(samples.weights), min(count, len(samples.weights)))
+    return conditioned.points(samples.values[rows])[0]

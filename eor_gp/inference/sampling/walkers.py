@@ -1,76 +1,209 @@
-"""Moving the walkers. They are independent, so groups of them can move in other processes."""
+"""Markov chains that a proposal guides. They explore the posterior, and the next proposal learns from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Protocol
 
-import emcee
 import numpy as np
+from numpy.typing import NDArray
 
-from eor_gp.base.arrays import Array
+from eor_gp.base.arrays import Array, Mask
 
-from .box import Box, LogDensity
-from .mixture import Mixture, MixtureMove, Tally
+from .proposal import Located, Proposal, TrainingSet, fit_proposal
 from .target import Target
 from .workers import Workers
 
+WALKERS = 256  # in each population
+SNAPSHOTS = 12  # the most positions that are kept of a walker's trail
+FIRST_STEP = 0.5
+_JUMP_SHARE = 0.3  # of the moves are independent draws from the proposal
+_PROBE_EVERY = 3  # moves
+_STEP_SCATTER = 0.8  # of ln length
+_ACCEPTANCE = 0.35  # of local steps, which their length is tuned to
+
+
+@dataclass(frozen=True)
+class Cost:
+    """How many points were proposed, and how many of them were impossible."""
+
+    evaluations: int = 0
+    rejected: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.evaluations + other.evaluations, self.rejected + other.rejected)
+
+
+class Goal(Protocol):
+    """The log density that walkers follow, from the target's and from where they are."""
+
+    def __call__(self, ln_density: Array, located: Located) -> Array: ...
+
 
 @dataclass(frozen=True, eq=False)
-class FreeTarget:
-    """A posterior in the sampler's free coordinates."""
+class Trail:
+    """Where a population's walkers have lately been.
 
-    log_posterior: LogDensity
-    box: Box
+    Attributes:
+        points: (snapshots, walkers, parameters). The last snapshot is where they are.
+        ln_density: The target's, at those points: (snapshots, walkers).
+        step: The length of local steps that suits them.
+        renewal: One minus the correlation between a walker's positions one move apart.
+        moves: How many each walker made.
+    """
 
-    def __call__(self, free: Array, power: float = 1.0, start: float = 0.0) -> Array:
-        """The log of the posterior to a `power`, times the starting distribution to the power `start`."""
-        points, jacobian = self.box.physical(free)
-        return (
-            jacobian
-            + power * self.log_posterior(points)
-            + (start * self.box.ln_start(points) if start else 0.0)
-        )
+    points: Array
+    ln_density: Array
+    step: float = FIRST_STEP
+    renewal: float = 1.0
+    moves: int = 0
+
+    @property
+    def flat_points(self) -> Array:
+        """The snapshots one after another: (snapshots * walkers, parameters)."""
+        return self.points.reshape(-1, self.points.shape[2])
+
+    @property
+    def effective(self) -> float:
+        """Roughly how many independent samples the trail is worth."""
+        snapshots, walkers = self.ln_density.shape
+        return walkers * min(snapshots, 1 + self.moves * self.renewal / (2 - self.renewal))
 
 
-class Leg(NamedTuple):
-    """`kept` positions of each walker, `thin` steps apart, on the target with these powers."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Walk:
+    """An order to move some walkers.
 
-    mixture: Mixture
+    Attributes:
+        points: Where they start: (walkers, parameters).
+        ln_density: The target's there: (walkers,).
+        proposal: What guides them.
+        goal: What they follow.
+        step: The typical length of a local step, as `Proposal.step` takes it.
+        moves: How many each makes.
+        probes: Whether some of them are those of `Chains.probe`.
+    """
+
+    points: Array
+    ln_density: Array
+    proposal: Proposal
+    goal: Goal
     step: float
-    kept: int
-    thin: int
-    power: float = 1.0
-    start: float = 0.0
+    moves: int
+    probes: bool = False
 
 
-Moved = tuple[Array, Array, Tally]
+class Chains:
+    """Independent walkers that move together by the Metropolis rule.
+
+    Attributes:
+        here: Where they are.
+        ln_density: The target's there.
+        cost: Of their moves so far.
+        renewal: The sum, over moves and walkers, of the share of its position that a walker forgot.
+        local_steps: How many were tried.
+        local_acceptances: How many of those were taken.
+    """
+
+    def __init__(self, target: Target, proposal: Proposal, here: Located, ln_density: Array) -> None:
+        self._target = target
+        self._proposal = proposal
+        self.here = here
+        self.ln_density = ln_density
+        self.cost = Cost()
+        self.renewal = 0.0
+        self.local_steps = 0
+        self.local_acceptances = 0
+
+    def move(self, goal: Goal, step: float, rng: np.random.Generator) -> None:
+        """Propose a local step or a jump to each walker. This leaves `goal` invariant."""
+        count = len(self.ln_density)
+        is_local = rng.random(count) > _JUMP_SHARE
+        local_lengths = np.minimum(step * rng.lognormal(0.0, _STEP_SCATTER, count), 0.99)
+        lengths = np.where(is_local, local_lengths, 1.0)
+        there = self._proposal.step(self.here, lengths, rng)
+        accepted = self._decide(goal, there, there.ln_proposal - self.here.ln_proposal, rng)
+        self.renewal += float(np.sum(1 - np.sqrt(1 - lengths[accepted] ** 2)))
+        self.local_steps += int(is_local.sum())
+        self.local_acceptances += int(np.sum(accepted & is_local))
+
+    def probe(self, goal: Goal, rng: np.random.Generator) -> None:
+        """Propose a long move in one coordinate to each walker. This leaves `goal` invariant."""
+        there = self._proposal.probe(self.here, rng)
+        self._decide(goal, there, there.ln_jacobian - self.here.ln_jacobian, rng)
+
+    def _decide(self, goal: Goal, there: Located, ln_preference: Array, rng: np.random.Generator) -> Mask:
+        """Accept or reject moves, which are proposed exp(`ln_preference`) times as readily as their reverse."""
+        ln_density, impossible = self._target.evaluate(there.points)
+        ln_odds = goal(ln_density, there) - goal(self.ln_density, self.here) - ln_preference
+        accepted = ln_odds > -rng.standard_exponential(len(ln_odds))
+        pairs = zip(there, self.here, strict=True)
+        self.here = Located(*(np.where(accepted, new.T, old.T).T for new, old in pairs))
+        self.ln_density = np.where(accepted, ln_density, self.ln_density)
+        self.cost += Cost(len(accepted), impossible)
+        return accepted
 
 
-def _move(target: Target, leg: Leg, walkers: Array, rng: np.random.Generator) -> Moved:
-    move = MixtureMove(leg.mixture, leg.step, rng)
-    density = FreeTarget(target.log_density, target.box)
-    sampler = emcee.EnsembleSampler(
-        *walkers.shape, density, moves=move, args=(leg.power, leg.start), vectorize=True
+def walk_all(workers: Workers, walks: Sequence[Walk], rng: np.random.Generator) -> tuple[list[Trail], Cost]:
+    """Carry out the walks. Each is cut into groups that have their own random numbers and are one job each."""
+    groups = 8 if workers.target.on_surrogate else 1  # a dear point needs no large batch
+    jobs = [
+        (walk, rows, stream)
+        for walk in walks
+        for rows, stream in zip(np.array_split(range(WALKERS), groups), rng.spawn(groups), strict=True)
+    ]
+    done = workers.map(_walk_group, jobs)
+    trails = [_joined(walk, done[index * groups : (index + 1) * groups]) for index, walk in enumerate(walks)]
+    return trails, sum((group.cost for group in done), Cost())
+
+
+@dataclass(frozen=True, eq=False)
+class _GroupTrail:
+    points: Array
+    ln_density: Array
+    renewal: float
+    acceptance: float
+    cost: Cost
+
+
+def _walk_group(target: Target, walk: Walk, rows: NDArray[np.intp], rng: np.random.Generator) -> _GroupTrail:
+    chains = Chains(target, walk.proposal, walk.proposal.locate(walk.points[rows]), walk.ln_density[rows])
+    spacing = -(-walk.moves // SNAPSHOTS)
+    points = []
+    ln_densities = []
+    for remaining in reversed(range(walk.moves)):
+        if remaining % _PROBE_EVERY == 1 and walk.probes:
+            chains.probe(walk.goal, rng)
+        else:
+            chains.move(walk.goal, walk.step, rng)
+        if remaining % spacing == 0:
+            points.append(chains.here.points)
+            ln_densities.append(chains.ln_density)
+    return _GroupTrail(
+        points=np.array(points),
+        ln_density=np.array(ln_densities),
+        renewal=chains.renewal / chains.cost.evaluations,
+        acceptance=chains.local_acceptances / max(chains.local_steps, 1),
+        cost=chains.cost,
     )
-    sampler.run_mcmc(walkers, leg.kept, thin_by=leg.thin, skip_initial_state_check=True)
-    return sampler.get_chain(), sampler.get_log_prob(), move.tally
 
 
-class Walkers:
-    """Each of the `groups` has its own random numbers, so the result does not depend on who moves it."""
+def _joined(walk: Walk, groups: Sequence[_GroupTrail]) -> Trail:
+    acceptance = np.mean([group.acceptance for group in groups])
+    return Trail(
+        points=np.concatenate([group.points for group in groups], axis=1),
+        ln_density=np.concatenate([group.ln_density for group in groups], axis=1),
+        step=float(np.clip(walk.step * np.clip(acceptance / _ACCEPTANCE, 0.3, 2.0), 1e-6, 1.0)),
+        renewal=float(np.mean([group.renewal for group in groups])),
+        moves=walk.moves,
+    )
 
-    def __init__(self, workers: Workers, groups: int) -> None:
-        self.workers = workers
-        self.groups = groups
-        self.target = FreeTarget(workers.target.log_density, workers.target.box)
-        self.evaluations = self.rejected = 0
 
-    def advance(self, walkers: Array, leg: Leg, rng: np.random.Generator) -> tuple[Array, Array, float]:
-        """The chain, its log densities, and a better step length."""
-        streams = rng.spawn(self.groups) if self.groups > 1 else [rng]
-        groups = zip(np.array_split(walkers, self.groups), streams, strict=True)
-        moved = self.workers.map(_move, [(leg, *group) for group in groups])
-        chains, log_probs, tallies = zip(*moved, strict=True)
-        tally = Tally(*map(sum, zip(*tallies, strict=True)))
-        self.evaluations += len(walkers) * leg.kept * leg.thin
-        self.rejected += tally.impossible
-        return np.hstack(chains), np.hstack(log_probs), tally.tuned(leg.step)
+def fit_proposals(
+    workers: Workers, trainings: Sequence[TrainingSet], rng: np.random.Generator
+) -> list[Proposal]:
+    """A proposal for each training set, each fitted as one job."""
+    return workers.map(_fit, list(zip(trainings, rng.spawn(len(trainings)), strict=True)))
+
+
+def _fit(target: Target, training: TrainingSet, rng: np.random.Generator) -> Proposal:
+    return fit_proposal(training, target, rng)

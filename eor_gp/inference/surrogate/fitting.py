@@ -216,6 +216,7 @@ def _with_samples(
         loglikes={name: values[name][kept] for name in posterior.likelihoods},
         weights=weights / weights.mean(),
         ess=ess,
+        ln_integral=None,
     )
 
 

@@ -19,6 +19,12 @@ from eor_gp.inference.surrogate.training import stepped_surrogate
 BOX = Box.of({"x": Parameter(0.0, step=1.0)})
 
 
+@pytest.fixture(autouse=True)
+def console_restored(monkeypatch):
+    """Jobs in threads can leave it quiet."""
+    monkeypatch.setattr(workers.console, "quiet", False)
+
+
 def thread_of_job(target):
     return threading.get_ident()
 
@@ -34,7 +40,7 @@ def test_another_process_gives_a_gp_and_a_surrogate_the_same_density_to_the_last
     with_cmb = with_cmb.with_solver(stepped_surrogate(with_cmb, with_cmb.box.start, SERIAL))
     with local_processes(1) as pool, batch_arithmetic():
         for density in (with_gp, with_cmb):
-            target = Target(density, density.box)
+            target = Target.of(density, density.box)
             [(process, there)] = Workers(target, Parallel(pool)).map(evaluate, [(1,)])
             assert process != os.getpid()
             np.testing.assert_array_equal(there, evaluate(target, 1)[1])
@@ -42,7 +48,7 @@ def test_another_process_gives_a_gp_and_a_surrogate_the_same_density_to_the_last
 
 def test_local_processes_are_spared_short_work_and_get_long_work(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
-        pooled = Workers(Target(np.negative, BOX), Parallel(pool, size=2, local_cores=2))
+        pooled = Workers(Target.of(np.negative, BOX), Parallel(pool, size=2, local_cores=2))
         monkeypatch.setattr(workers, "_PATIENCE", 1e9)
         assert pooled.map(thread_of_job, [(), ()]) == [threading.get_ident()] * 2
         monkeypatch.setattr(workers, "_PATIENCE", 0.0)
@@ -52,6 +58,6 @@ def test_local_processes_are_spared_short_work_and_get_long_work(monkeypatch):
 def test_a_target_that_cannot_be_pickled_is_sampled_in_this_process(capsys):
     lock = threading.Lock()
     with ThreadPoolExecutor(1) as pool:
-        pooled = Workers(Target(lambda points: lock and points, BOX), Parallel(pool))
+        pooled = Workers(Target.of(lambda points: lock and points, BOX), Parallel(pool))
         assert pooled.map(thread_of_job, [()]) == [threading.get_ident()]
     assert "one process samples it" in capsys.readouterr().err

@@ -29,7 +29,7 @@ def test_it_follows_a_curved_degeneracy_from_a_poor_start():
 
 
 def test_run_refines_its_surrogate_stores_it_and_reweights_with_exact_class(tmp_path):
-    run = horizon_run(sd=10.0)
+    run = horizon_run(sd=6.0, step=0.02)
     summary = eor_gp.run(run, tmp_path, ess=20, exact=True, workers=1)
     report = json.loads((tmp_path / "summary.json").read_text())["surrogate"]
     chain = np.loadtxt(tmp_path / "chain.txt")
@@ -46,7 +46,7 @@ def test_run_refines_its_surrogate_stores_it_and_reweights_with_exact_class(tmp_
 
 def test_a_surrogate_that_stays_too_coarse_fails_the_run_and_says_so(monkeypatch):
     monkeypatch.setattr(fitting, "MAX_REFINEMENTS", 0)
-    summary = fit_posterior(Posterior(horizon_run(sd=10.0)), Sampling(ess=50), checks=9).summary()
+    summary = fit_posterior(Posterior(horizon_run(sd=6.0, step=0.02)), Sampling(ess=50), checks=9).summary()
     assert not summary["converged"]
     assert "still too far from exact CLASS" in summary["diagnosis"][0]["message"]
 

@@ -1,0 +1,76 @@
+"""The Bayesian evidence of a fit."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from eor_gp.base.arrays import Array, evenly_spaced
+from eor_gp.base.numerics import batch_arithmetic
+
+from .fit import Fit, posterior_target
+from .posterior import BATCH
+from .priors import RunPrior
+from .resampling import fitted_proposal
+from .sampling.conditioning import Conditioned
+from .sampling.draws import Estimate
+
+_BRIDGE_SAMPLES = 4096  # of the fit
+_BRIDGE_DRAWS = 12_288  # from the proposal
+
+
+@batch_arithmetic()
+def ln_evidence(fit: Fit, seed: int = 0, *, fresh: bool = False) -> Estimate:
+    """ln Z: the log of the mean of the likelihood over the run's normalised prior.
+
+    Args:
+        fit: It may have been read from a folder.
+        seed: Of the random numbers.
+        fresh: Use `bridged_ln_integral`, even if the fit has the integral from its own weights.
+
+    Raises:
+        InputError: If a flat prior has an open side.
+    """
+    with fit.posterior.run.located():
+        ln_volume = RunPrior(fit.posterior).ln_volume(np.random.default_rng(seed))
+    integral = bridged_ln_integral(fit, seed) if fresh or fit.ln_integral is None else fit.ln_integral
+    return Estimate(integral.value - ln_volume, integral.error)
+
+
+@batch_arithmetic()
+def bridged_ln_integral(fit: Fit, seed: int = 0) -> Estimate:
+    """`Fit.ln_integral` anew, by bridge sampling (Meng & Wong 1996).
+
+    A proposal is fitted to half of the samples, and bridged to the other half.
+    """
+    conditioned = Conditioned(fit.posterior)
+    target = posterior_target(conditioned)
+    rng = np.random.default_rng(seed)
+    middle = len(fit.weights) // 2
+    proposal = fitted_proposal(conditioned, fit, slice(middle), rng)
+
+    def ln_ratios(variables: Array) -> Array:
+        return np.nan_to_num(
+            target.evaluate(variables)[0] - proposal.locate(variables).ln_proposal, nan=-np.inf
+        )
+
+    held_out = fit.points[middle:][evenly_spaced(fit.weights[middle:], _BRIDGE_SAMPLES)]
+    batches = np.split(held_out, _BRIDGE_SAMPLES // BATCH)
+    of_samples = np.concatenate([ln_ratios(conditioned.variables(batch)) for batch in batches])
+    of_draws = np.concatenate(
+        [ln_ratios(proposal.draw(BATCH, rng).points) for _ in range(_BRIDGE_DRAWS // BATCH)]
+    )
+
+    def sides(ln_integral: float) -> tuple[Array, Array]:
+        return expit(of_draws - ln_integral), expit(ln_integral - of_samples)
+
+    def imbalance(ln_integral: float) -> float:
+        drawn, sampled = sides(ln_integral)
+        return drawn.mean() - sampled.mean()
+
+    typical = np.median(of_samples)
+    value = brentq(imbalance, typical - 200, typical + 200)
+    counts = (_BRIDGE_DRAWS, min(fit.ess / 2, _BRIDGE_SAMPLES))
+    variances = [
+        side.var() / side.mean() ** 2 / count for side, count in zip(sides(value), counts, strict=True)
+    ]
+    return Estimate(value, float(np.sqrt(sum(variances))))

@@ -1,0 +1,217 @@
+"""A normalised density that is fitted to samples of a posterior, and can be drawn from."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eor_gp.base.arrays import Array, Mask
+
+from .blocks import Block, fit_blocks
+from .funnels import fit_funnel
+from .marginals import fit_marginals
+from .ridges import fit_shears
+from .target import Target
+from .warps import Following, Probits, Warp, Whitening
+from .weights import ln_sum_and_shares
+
+_PROBE_LENGTH = 2.5  # standard deviations
+
+
+class Located(NamedTuple):
+    """Points, with all that a proposal knows of them. Each array has the samples on its first axis.
+
+    Attributes:
+        points: (samples, parameters).
+        latent: Their images under the warps.
+        ln_proposal: The proposal's log density at the points.
+        ln_jacobian: Of the warps there.
+        memberships: The share of each term in its mixture's density, block after block: (samples, terms).
+    """
+
+    points: Array
+    latent: Array
+    ln_proposal: Array
+    ln_jacobian: Array
+    memberships: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """After the `warps`, the coordinates in `blocks` follow their mixtures, and the rest are unit normal."""
+
+    warps: tuple[Warp, ...]
+    blocks: tuple[Block, ...]
+    dimensions: int
+
+    def locate(self, points: Array) -> Located:
+        """Evaluate the proposal at (samples, parameters) `points`."""
+        latent = points
+        ln_jacobian = np.zeros(len(points))
+        for warp in self.warps:
+            latent, ln_factor = warp.forward(latent)
+            ln_jacobian += ln_factor
+        return self._located(points, latent, ln_jacobian)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Located:
+        """Independent draws. Some may lie outside the parameters' bounds."""
+        latent = rng.standard_normal((count, self.dimensions))
+        for block in self.blocks:
+            terms = rng.choice(len(block.mixture.term_weights), count, p=block.mixture.term_weights)
+            latent[:, block.columns] = block.mixture.from_standard(latent[:, block.columns], terms)
+        return self._from_latent(latent)
+
+    def step(self, here: Located, lengths: Array, rng: np.random.Generator) -> Located:
+        """A move from each point that is reversible with respect to this density.
+
+        It is a preconditioned Crank-Nicolson step (Cotter et al. 2013) in one term of each mixture, so the
+        directions in which the posterior is Gaussian cost nothing, however many there are.
+
+        Args:
+            here: Where the steps start.
+            lengths: In that term's Gaussian's standard deviations: (samples,). A length of 1 is an independent draw.
+            rng: The random numbers.
+        """
+        lengths = lengths[:, None]
+        noise = rng.standard_normal(here.latent.shape)
+        latent = np.sqrt(1 - lengths**2) * here.latent + lengths * noise
+        ends = np.cumsum([len(block.mixture.term_weights) for block in self.blocks])
+        for block, memberships in zip(
+            self.blocks, np.split(here.memberships, ends[:-1], axis=1), strict=True
+        ):
+            mixture = block.mixture
+            odds = np.where(lengths < 1, memberships, mixture.term_weights)
+            terms = np.sum(np.cumsum(odds[:, :-1], axis=1) < rng.random(lengths.shape), axis=1)
+            # Far from the samples only a wide copy reaches, and a step of its full width would never be taken.
+            own = np.where(lengths < 1, lengths / mixture.term_widths[terms, None], lengths)
+            standard = mixture.to_standard(here.latent[:, block.columns], terms)
+            standard = np.sqrt(1 - own**2) * standard + own * noise[:, block.columns]
+            latent[:, block.columns] = mixture.from_standard(standard, terms)
+        return self._from_latent(latent)
+
+    def probe(self, here: Located, rng: np.random.Generator) -> Located:
+        """A long move from each point, along one of the mixtures' coordinates. It is symmetric after the warps.
+
+        That reaches where only one parameter is unusual, as in a funnel's neck or on a plateau of the prior.
+        """
+        count = len(here.latent)
+        latent = here.latent.copy()
+        latent[np.arange(count), rng.integers(self._mixed, size=count)] += rng.normal(0, _PROBE_LENGTH, count)
+        return self._from_latent(latent)
+
+    @property
+    def _mixed(self) -> int:
+        return sum(len(block.columns) for block in self.blocks)
+
+    def _from_latent(self, latent: Array) -> Located:
+        points = latent
+        ln_jacobian = np.zeros(len(points))
+        for warp in reversed(self.warps):
+            points, ln_factor = warp.backward(points)
+            ln_jacobian += ln_factor
+        return self._located(points, latent, ln_jacobian)
+
+    def _located(self, points: Array, latent: Array, ln_jacobian: Array) -> Located:
+        normal = latent[:, self._mixed :]
+        ln_normal = -0.5 * (np.einsum("ni,ni->n", normal, normal) + normal.shape[1] * np.log(2 * np.pi))
+        ln_proposal = ln_normal + ln_jacobian
+        memberships = []
+        for block in self.blocks:
+            ln_density, shares = ln_sum_and_shares(block.mixture.ln_terms(latent[:, block.columns]))
+            ln_proposal += ln_density
+            memberships.append(shares)
+        return Located(points, latent, ln_proposal, ln_jacobian, np.vstack(memberships).T)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Samples for a proposal to be fitted to.
+
+    Attributes:
+        points: (samples, parameters).
+        weights: (samples,), with a sum of 1.
+        effective: The number of independent samples that they are worth.
+    """
+
+    points: Array
+    weights: Array
+    effective: float
+
+
+def fit_proposal(training: TrainingSet, target: Target, rng: np.random.Generator) -> Proposal:
+    """Straighten the samples' ridges, take away their bounds, open their funnel, and fit a mixture.
+
+    Separate modes can pass for a ridge or a funnel, so a mixture is also fitted without those warps, and
+    the better of the two is kept.
+
+    Args:
+        training: The samples.
+        target: Gives their bounds, linear parameters and guides. It is not evaluated.
+        rng: The random numbers.
+    """
+    linear = target.linear
+    if linear.all():
+        linear = np.arange(len(linear)) > 0  # the mixture needs one coordinate
+    probits = Probits.where_needed(target.box, training.points, training.weights)
+    unwarped = _Warped(training, linear, warps=(), points=training.points, mean_ln_jacobian=0.0)
+    eligible = target.guides.followers if target.guides else ~linear
+    leading = eligible & probits.box.bounded
+    moved = eligible & ~probits.box.bounded
+    if moved.any() and (leading.any() or target.guides):
+        unwarped = unwarped.then(
+            Following.fit(target.guides, leading, moved, training.points, training.weights)
+        )
+    plain = unwarped.then(probits).with_marginals().whitened()
+    candidates = [plain]
+    with suppress(np.linalg.LinAlgError):  # samples that are too degenerate for the finer warps
+        candidates.append(unwarped.then(probits).whitened().with_funnel())
+        shears, probits = fit_shears(unwarped.points, training.weights, training.effective, linear, probits)
+        if shears:
+            candidates.append(unwarped.then(*shears, probits).with_marginals().whitened().with_funnel())
+    warped = max(candidates, key=lambda each: each.mean_ln_jacobian)
+    scored = [each.proposal(rng) for each in dict.fromkeys([plain, warped])]
+    return max(scored, key=lambda pair: pair[1])[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Warped:
+    """A training set whose `points` have been through some warps."""
+
+    training: TrainingSet
+    linear: Mask
+    warps: tuple[Warp, ...]
+    points: Array
+    mean_ln_jacobian: float
+
+    def then(self, *warps: Warp) -> "_Warped":
+        points = self.points
+        mean_ln_jacobian = self.mean_ln_jacobian
+        for warp in warps:
+            points, ln_jacobians = warp.forward(points)
+            mean_ln_jacobian += float(np.sum(self.training.weights * ln_jacobians))
+        return replace(self, warps=(*self.warps, *warps), points=points, mean_ln_jacobian=mean_ln_jacobian)
+
+    def with_marginals(self) -> "_Warped":
+        return self.then(
+            *fit_marginals(self.points, self.training.weights, self.training.effective, self.linear)
+        )
+
+    def whitened(self) -> "_Warped":
+        return self.then(
+            Whitening.fit(self.points, self.training.weights, self.training.effective, self.linear)
+        )
+
+    def with_funnel(self) -> "_Warped":
+        funnel = fit_funnel(self._mixed_points, self.training.weights, self.training.effective)
+        return self.then(funnel) if funnel else self
+
+    def proposal(self, rng: np.random.Generator) -> tuple[Proposal, float]:
+        """The proposal with these warps, and the mean log density that it should give new samples."""
+        blocks, score = fit_blocks(self._mixed_points, self.training.weights, self.training.effective, rng)
+        return Proposal(self.warps, blocks, len(self.linear)), score + self.mean_ln_jacobian
+
+    @property
+    def _mixed_points(self) -> Array:
+        """Once they are whitened, the coordinates that the mixture describes."""
+        return self.points[:, : np.count_nonzero(~self.linear)]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import eor_gp
-from eor_gp.reports.summary import format_summary, too_coarse
+from eor_gp.reports.summary import format_summary
 
 from .app import (
     NOT_CONVERGED,
@@ -100,8 +100,6 @@ def _report(summary: Mapping[str, Any], output: Path) -> None:
     print(f"Results and figures are in {output}")
     if summary["converged"]:
         return
-    if too_coarse(summary):
-        print("To go on, run the same command with --exact.")
-    elif not summary["diagnosis"]:  # whose messages say what to try
+    if not summary["diagnosis"]:  # whose messages say what to try
         print("To go on, run the same command with a larger --max-steps.")
     raise typer.Exit(NOT_CONVERGED)

@@ -40,21 +40,15 @@ def format_check(check: Mapping[str, Any]) -> str:
         f"Exact CLASS minus the surrogate, on {check['checked']} samples: chi2 scatters by "
         f"{check['delta_chi2_sd']:.3f}, and importance weights are {check['efficiency']:.2%} efficient."
     ]
+    if "delta_chi2_max" in check:
+        sentences.append(f"The largest difference is {check['delta_chi2_max']:.2f}.")
     if check["class_failures"]:
         sentences.append(f"CLASS failed at {check['class_failures']} of them.")
     if check.get("derived_error", 0) > _NOTABLE_ERROR:
         sentences.append(f"A derived parameter errs by {check['derived_error']:.2f} standard deviations.")
-    if check.get("failure"):
-        sentences.append(check["failure"])
-    elif not check["passed"]:
+    if not check["passed"]:
         sentences.append("That is too much: trust only reweighted samples.")
     return " ".join(sentences)
-
-
-def too_coarse(summary: Mapping[str, Any]) -> bool:
-    """Whether a run's surrogate for CLASS failed its check, and exact CLASS has not reweighted the samples."""
-    check = summary.get("surrogate")
-    return check is not None and not (check["passed"] or check["reweighted"])
 
 
 def _parameter_table(summary: Mapping[str, Any]) -> str:

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from eor_gp.base.arrays import Array
 from eor_gp.base.cosmology import NU_21
 from eor_gp.datasets.measurements import Series
+from eor_gp.datasets.qhii import QData
 from eor_gp.datasets.uv.quantities import USUAL_TRUNCATION
 from eor_gp.inference.fit import QUANTILES, Fit
 from eor_gp.inference.folder.marks import warning
@@ -117,6 +118,8 @@ def draw_data(
             "markersize": 4.5,
             "linestyle": "none",
         }
+        if isinstance(rows, QData) and rows.has_ranges:
+            axes.hlines(rows.value, rows.z_min, rows.z_max, color=_DATA_COLOUR, linewidth=0.4)
         axes.errorbar(
             x[of_paper],
             rows.value,

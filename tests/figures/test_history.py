@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from eor_gp import Parameter, Posterior, Run, Theory
 from eor_gp.base.cosmology import NU_21
+from eor_gp.datasets.qhii import load_qhii
 from eor_gp.figures.fit import drawing_fit
-from eor_gp.figures.history import draw_global_signal, draw_ionized_fraction, draw_uv_density
+from eor_gp.figures.history import draw_data, draw_global_signal, draw_ionized_fraction, draw_uv_density
 from eor_gp.inference.fit import Fit
 
 from support.finished import fractions
@@ -50,6 +52,12 @@ def test_the_ionized_fraction_has_its_quantiles_and_each_row_as_published(tmp_pa
     assert arrow[0, :, 1].max() == 0.2  # an upper limit points down from its bound
     assert axes.get_xlim()[1] > 15
     assert [text.get_text().strip("\u200b") for text in axes.get_legend().texts] == ["tanh", r"_A \$", "B"]
+
+
+def test_a_row_that_covers_a_range_of_redshift_is_drawn_across_it():
+    axes = Figure().subplots()
+    draw_data(axes, load_qhii({"z": ["6-8"], "Q": ["0.5+-0.1"]}))
+    assert axes.collections[0].get_segments()[0].tolist() == [[6, 0.5], [8, 0.5]]
 
 
 def test_the_ionized_fraction_is_that_of_the_volume(tmp_path, drawn):

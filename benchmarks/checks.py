@@ -1,96 +1,163 @@
-"""The accuracy of the checks: python benchmarks/checks.py [analytic] [brute] [refit]
+"""The accuracy of the checks: python benchmarks/checks.py [analytic] [nested] [brute] [refit] [--run DIR]
 
 analytic  the evidence of the gp model against its closed form
-brute     the default run's evidence, and the tail of its exported tau, against plain draws from the prior
+nested    the evidence of the nodes model against nautilus, which starts from the prior
+brute     the default run's evidence, and the tails of its exported tau, against plain importance sampling
 refit     leaving out a measurement by importance weights, against a new fit
+
+--run takes the output of `eor-gp reconstruct`, which is otherwise made first.
 """
 
-import os
+import argparse
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from scipy.special import logsumexp
+from scipy.stats import multivariate_t
 
 import eor_gp
+from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.base.progress import console
-from eor_gp.checks.integration import evidence
+from eor_gp.checks.evidence import check_evidence
+from eor_gp.checks.influence import check_influence
 from eor_gp.checks.leave_out import refit_without
 from eor_gp.checks.residuals import Residuals
-from eor_gp.checks.tau import TAU, TauSamples
-from eor_gp.checks.tau_likelihood import TauLikelihood
+from eor_gp.checks.tau import TAU
+from eor_gp.checks.tau_likelihood import TAIL, TauLikelihood
+from eor_gp.checks.tau_tails import tau_with_tails
 from eor_gp.checks.uv_prior import uv_prior
-from eor_gp.inference.fit import fit
+from eor_gp.inference.evidence import ln_evidence
+from eor_gp.inference.fit import fit, quantiles
 from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.priors import RunPrior
+from eor_gp.inference.reconstruction import model_run
 from eor_gp.inference.sampling.settings import Sampling
 
+from support.finished import exported_density
 from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 
+TOLERANCE = 0.1  # of ln Z
+BATCHES = 80
+BATCH_SIZE = 100_000
 
-def analytic(folder):
-    posterior = Posterior(gp_run(symmetric_uv(folder)))
-    exact, found = gp_evidence(posterior), evidence(fit(posterior))
+
+def analytic(scratch, _):
+    posterior = Posterior(gp_run(symmetric_uv(scratch)))
+    exact = gp_evidence(posterior)
+    found = ln_evidence(fit(posterior))
     print(f"ln Z in {len(posterior.names)} dimensions: {exact:.3f} in closed form; {found}")
-    return abs(found.ln_z - exact) < 0.1
+    return abs(found.value - exact) < TOLERANCE
 
 
-def brute(folder, batches=20, size=100_000):
-    result, rng = read_fit(folder), np.random.default_rng(1)
-    posterior, given = result.posterior, uv_prior(result)
-    columns = [posterior.names.index(given.posterior.names[column]) for column in given.informed]
-    draws = []
-    for _ in range(batches):
-        points = RunPrior(posterior).draw(size, rng)
-        points[:, columns] = rng.choice(given.samples, size)
+def nested(*_):
+    from nautilus import Sampler
+
+    curve = {"uv_a": 0.18, "uv_b": 0.68, "uv_z1": 9.2, "log10_rho_pivot": 26.1, "gp_log10_length": 0.5}
+    data = {"eor_uv": {"dataset": "uv17_a"}, "eor_qhii": {"dataset": "qhii_paper"}}
+    posterior = Posterior(model_run("nodes", data, curve))
+    box = posterior.box
+    sampler = Sampler(
+        lambda unit: box.lower + unit * (box.upper - box.lower),
+        posterior,
+        n_dim=len(posterior.names),
+        n_live=1000,
+        n_networks=1,
+        vectorized=True,
+        seed=0,
+    )
+    sampler.run(discard_exploration=True)
+    found = ln_evidence(fit(posterior))
+    print(f"ln Z of nodes: {sampler.log_z:.3f} +- {sampler.n_eff**-0.5:.3f} by nautilus; {found}")
+    return abs(found.value - sampler.log_z) < TOLERANCE
+
+
+@batch_arithmetic()
+def plain_draws(result):
+    """tau and ln weights. The UV curve is drawn from a long fit to the UV data, and all else from one wide t."""
+    posterior = result.posterior
+    given = uv_prior(result, Sampling(seed=1, ess=40_000))
+    of_curve = [posterior.names.index(given.posterior.names[column]) for column in given.informed]
+    others = [column for column in range(len(posterior.names)) if column not in of_curve]
+    known = result.draws(4000)[:, others]
+    rng = np.random.default_rng(1)
+    proposal = multivariate_t(known.mean(axis=0), 1.3 * np.cov(known.T), df=8, seed=rng)
+    lower, upper = posterior.box.lower[others], posterior.box.upper[others]
+    gaussians = [posterior.prior.independent.get(posterior.names[column]) for column in others]
+
+    tau, ln_weights = [], []
+    for _ in range(BATCHES):
+        drawn = proposal.rvs(BATCH_SIZE)
+        drawn = drawn[np.all((drawn >= lower) & (drawn <= upper), axis=1)]
+        points = np.empty((len(drawn), len(posterior.names)))
+        points[:, others] = drawn
+        points[:, of_curve] = rng.choice(given.samples, len(drawn))
         values = posterior.evaluate(points, (TAU,))
-        others = posterior.likelihoods.keys() - {"eor_uv", "eor_prior"}
-        draws.append([values[TAU], sum(values[name] for name in others)])
-    tau, ln_like = np.hstack(draws)
-    weights, plain = np.exp(ln_like - logsumexp(ln_like)), logsumexp(ln_like) - np.log(len(tau))
-    found = eor_gp.check(folder, only="evidence", workers=1)["evidence"]["given_uv"]
-    print(f"ln Z given UV: {plain:.3f} +- {np.linalg.norm(weights):.3f} from {len(tau)} draws; {found}")
-
-    grid = np.linspace(0.02, 0.3, 20_001)
-    formula = eval(f"lambda tau: {TauLikelihood.fit(TauSamples.of(result)).expression()}", {"np": np})
-    density = np.exp([formula(x) for x in grid])
-    for cut in (0.06, 0.065, 0.07, 0.08):
-        exported = density[grid > cut].sum() / density.sum()
-        print(f"P(tau > {cut}): {weights[tau > cut].sum():.1e} from the draws, {exported:.1e} exported")
-    return abs(found["ln_z"] - plain) < 0.1
+        ln_weight = sum(values[name] for name in posterior.data_likelihoods if name != "eor_uv")
+        for column, gaussian, width in zip(drawn.T, gaussians, upper - lower, strict=True):
+            if gaussian:
+                pulls = (column - gaussian.mean) / gaussian.sd
+                ln_weight -= pulls**2 / 2 + np.log(np.sqrt(2 * np.pi) * gaussian.sd)
+            else:
+                ln_weight -= np.log(width)
+        ln_weight -= proposal.logpdf(drawn)
+        matters = ln_weight > np.nanmax(ln_weight) - 25
+        tau.append(values[TAU][matters])
+        ln_weights.append(ln_weight[matters])
+    return np.concatenate(tau), np.concatenate(ln_weights)
 
 
-def refit(folder):
+def brute(_, folder):
+    result = read_fit(folder)
+    tau, ln_weights = plain_draws(result)
+    weights = np.exp(ln_weights - logsumexp(ln_weights))
+    plain = logsumexp(ln_weights) - np.log(BATCHES * BATCH_SIZE)
+    found = check_evidence(result).given_uv
+    print(f"ln Z given UV: {plain:.3f} +- {np.linalg.norm(weights):.3f} from plain draws; {found}")
+
+    grid = np.linspace(0.02, 0.5, 48_001)
+    density = exported_density(TauLikelihood.fit(tau_with_tails(result)).expression(), grid)
+    ratios = []
+    for sign, relation in ((-1, "<"), (1, ">")):
+        for probability in (1e-1, 1e-2, 1e-3, TAIL):
+            cut = quantiles(sign * tau, weights, 1 - probability)
+            noise = np.linalg.norm(weights[sign * tau > cut]) / probability
+            ratios.append(density[sign * grid > cut].sum() / density.sum() / probability)
+            print(f"P(tau {relation} {sign * cut:.4f}) = {probability:g} +- {noise:.0%}; exported x {ratios[-1]:.2f}")
+    return abs(found.ln_z - plain) < TOLERANCE and np.abs(np.log(ratios)).max() < np.log(1.5)
+
+
+def refit(_, folder):
     """For the most influential measurement that was left out by weights."""
-    result, entry = read_fit(folder), eor_gp.check(folder, only="influence", workers=1)["influence"]
-    weighted = max(
-        (m for m in entry["measurements"] if m["method"] == "weights"), key=lambda m: abs(m["shift"])
-    )
-    row = next(
-        r for r in Residuals.at(result.posterior, result.draws(1)).rows if r.label == weighted["label"]
-    )
-    again, first = refit_without(result.posterior.run, row, Sampling(seed=1)).tau.statistics, weighted["tau"]
-    for name, tau in (("weights", first), ("new fit", again)):
+    result = read_fit(folder)
+    by_weights = [each for each in check_influence(result).measurements if each.method == "weights"]
+    strongest = max(by_weights, key=lambda each: abs(each.shift))
+    rows = Residuals.at(result.posterior, result.draws(1)).rows
+    row = next(each for each in rows if each.label == strongest.label)
+    again = refit_without(result.posterior, row, Sampling(seed=1)).tau.statistics
+    for name, tau in (("weights", strongest.tau), ("a new fit", again)):
         print(f"without {row.label}, by {name}: {tau['median']:.4f} ({tau['lo68']:.4f} to {tau['hi68']:.4f})")
-    return abs(again["median"] - first["median"]) < 0.2 * again["sd"]
+    return abs(again["median"] - strongest.tau["median"]) < 0.2 * again["sd"]
 
 
-def main(parts):
+PARTS = {part.__name__: part for part in (analytic, nested, brute, refit)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--run", type=Path)
+    options = parser.parse_args()
     console.quiet = True
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["EOR_GP_CACHE"], run = f"{scratch}/cache", Path(scratch, "run")
-        if parts != ["analytic"]:
-            eor_gp.reconstruct(run)
-        tests = {
-            "analytic": lambda: analytic(Path(scratch)),
-            "brute": lambda: brute(run),
-            "refit": lambda: refit(run),
-        }
-        if failed := [name for name, test in tests.items() if name in parts and not test()]:
-            sys.exit(f"Out of tolerance: {', '.join(failed)}")
+        folder = options.run or Path(scratch, "run")
+        if not options.run and {"brute", "refit"} & set(options.parts):
+            eor_gp.reconstruct(folder)
+        failed = [name for name in options.parts if not PARTS[name](Path(scratch), folder)]
+    if failed:
+        sys.exit(f"Out of tolerance: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["analytic", "brute", "refit"])
+    main()

@@ -1,43 +1,68 @@
-"""The Bayesian evidence, from the sampler's importance weights, and again by bridge sampling."""
+"""Two estimates of a fit's evidence, each from its samples."""
 
 from dataclasses import dataclass
+from math import hypot
 
 import numpy as np
 
-from eor_gp.inference.evidence import bridged_ln_integral, ln_evidence
+from eor_gp.base.numerics import batch_arithmetic
+from eor_gp.inference.evidence import bridged_ln_integral
 from eor_gp.inference.fit import Fit
+from eor_gp.inference.priors import RunPrior
 from eor_gp.inference.resampling import more_draws
 
-_DRAWS = 20_000  # for a fit that has no integral of its own
+_DRAWS = 20_000  # for a fit that was stored without its integral
+_NEGLIGIBLE = 0.1  # a difference in ln Z
+_SIGNIFICANT = 3  # standard errors
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The mean over the prior of exp(-chi^2 / 2), so only runs on the same data can be compared."""
+    """ln Z, the log of the mean likelihood over the prior. Only runs on the same data can be compared.
 
-    ln_z: float  # by importance sampling
+    Attributes:
+        ln_z: From the sampler's importance weights.
+        error: Its standard error.
+        bridge: From new draws, by bridge sampling.
+        bridge_error: Its standard error.
+    """
+
+    ln_z: float
     error: float
-    bridge: float  # ln Z by bridge sampling
+    bridge: float
     bridge_error: float
 
     @property
     def consistent(self) -> bool:
-        return abs(self.ln_z - self.bridge) < max(0.1, 3 * float(np.hypot(self.error, self.bridge_error)))
+        """Whether the two estimates agree."""
+        allowed = max(_NEGLIGIBLE, _SIGNIFICANT * hypot(self.error, self.bridge_error))
+        return abs(self.ln_z - self.bridge) < allowed
 
     def over(self, other: "Evidence") -> "Evidence":
+        """This evidence divided by an independent one."""
         return Evidence(
-            self.ln_z - other.ln_z,
-            float(np.hypot(self.error, other.error)),
-            self.bridge - other.bridge,
-            float(np.hypot(self.bridge_error, other.bridge_error)),
+            ln_z=self.ln_z - other.ln_z,
+            error=hypot(self.error, other.error),
+            bridge=self.bridge - other.bridge,
+            bridge_error=hypot(self.bridge_error, other.bridge_error),
         )
 
 
+@batch_arithmetic()
 def evidence(fit: Fit, seed: int = 0) -> Evidence:
-    """Both estimates of a fit's ln Z. Raises InputError if its prior cannot be normalised."""
-    weighted = fit if fit.ln_integral else more_draws(fit, _DRAWS, seed)
-    ln_z = ln_evidence(weighted, seed)
-    assert weighted.ln_integral
-    ln_volume = weighted.ln_integral.value - ln_z.value
+    """Both estimates, for the fit's normalised prior.
+
+    Raises:
+        InputError: If that prior cannot be normalised.
+    """
+    with fit.posterior.run.located():
+        ln_volume = RunPrior(fit.posterior).ln_volume(np.random.default_rng(seed))
+    weighted = fit.ln_integral or more_draws(fit, _DRAWS, seed).ln_integral
+    assert weighted is not None
     bridged = bridged_ln_integral(fit, seed)
-    return Evidence(ln_z.value, ln_z.error, bridged.value - ln_volume, bridged.error)
+    return Evidence(
+        ln_z=float(weighted.value - ln_volume),
+        error=float(weighted.error),
+        bridge=float(bridged.value - ln_volume),
+        bridge_error=float(bridged.error),
+    )

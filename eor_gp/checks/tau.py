@@ -12,6 +12,7 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.fit import Fit, statistics
 from eor_gp.inference.posterior import BATCH, Posterior
+from eor_gp.inference.sampling.weights import effective_size
 from eor_gp.likelihoods.overlap import CMB_TAU
 
 TAU = "tau_reio"
@@ -80,11 +81,11 @@ class TauSamples:
         return statistics(self.values, self.weights)
 
     def reweighted(self, ln_factors: Array) -> "TauSamples":
-        """The same values, with their weights times exp(`ln_factors`). `ess` falls by Kish's factor."""
-        factors = np.exp(ln_factors - ln_factors.max())
-        mean = np.average(factors, weights=self.weights)
-        mean_square = np.average(factors**2, weights=self.weights)
-        return TauSamples(self.values, self.weights * factors, float(self.ess * mean**2 / mean_square))
+        """The same values, with their weights times exp(`ln_factors`). `ess` changes as Kish's size does."""
+        with np.errstate(divide="ignore"):
+            ln_weights = np.log(self.weights) + ln_factors
+        weights = np.exp(ln_weights - ln_weights.max())
+        return TauSamples(self.values, weights, self.ess * effective_size(weights) / effective_size(self.weights))
 
     def histogram(self) -> TauDensity:
         """The density in bins of equal width."""

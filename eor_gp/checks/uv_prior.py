@@ -24,7 +24,7 @@ from eor_gp.reionization.history import HISTORY_PARAMETERS
 
 from .integration import Evidence, evidence
 
-_KEPT = 10_000  # samples of the fit to the UV data
+_KEPT = 5  # samples of the fit to the UV data, for each effective one
 _PROBES = 256
 
 
@@ -143,11 +143,11 @@ def _cache_key(posterior: Posterior, sampling: Sampling) -> list[Any]:
     """It holds values of the density itself, so no change of data, model or code can leave it stale."""
     probes = posterior(posterior.box.draw(_PROBES, np.random.default_rng(0)))
     priors = {name: [each.default, each.step, *each.bounds] for name, each in posterior.run.varied.items()}
-    return [priors, [f"{value:.5g}" for value in probes], sampling.seed]
+    return [priors, [f"{value:.5g}" for value in probes], sampling.seed, sampling.ess]
 
 
 def _fitted(posterior: Posterior, sampling: Sampling) -> dict[str, Array]:
-    result = fit(posterior, Sampling(seed=sampling.seed))
+    result = fit(posterior, sampling)
     if not result.converged:
         raise InputError("The fit to the UV data alone did not converge. Try another --seed.")
-    return {"samples": result.draws(_KEPT), "evidence": np.array(astuple(evidence(result, sampling.seed)))}
+    return {"samples": result.draws(round(_KEPT * sampling.ess)), "evidence": np.array(astuple(evidence(result, sampling.seed)))}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from eor_gp.base.arrays import Array, evenly_spaced
 from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.inference.fit import posterior_target
 from eor_gp.inference.posterior import Posterior
 
 from .box import LogDensity
@@ -46,7 +47,7 @@ def tempered_draws(
     """Points that roughly follow the posterior to the power 1 / `temperature`. They need not have converged.
 
     Args:
-        posterior: On a surrogate, if CLASS is in its loop. The walkers set out from its box.
+        posterior: On a surrogate, if CLASS is in its loop. Its prior is searched as in a fit.
         temperature: 1 or more.
         count: The most points to return.
         parallel: Where the walkers move.
@@ -60,7 +61,7 @@ def tempered_draws(
     density = _Tempered(conditioned, temperature, confine)
     target = replace(
         Target.of(density, conditioned.box),
-        search_box=conditioned.box,
+        search_box=posterior_target(conditioned).search_box,
         linear=conditioned.linear,
         guides=conditioned.guides,
         on_surrogate=True,

@@ -196,7 +196,7 @@ def _reweighted_exactly(result: Fit, exact_values: ExactValues, count: int) -> t
     points = result.draws(count)
     exact = exact_values(points, f"Reweighting {len(points)} samples with exact CLASS")
     ln_weights = total_loglike(posterior, exact) - posterior(points)
-    # What evenly spaced samples keep of a chain whose correlations decay exponentially.
+    # Draws are worth their own number while they are few, and never more than the samples that they come from.
     thinned_ess = len(points) * float(np.tanh(result.ess / len(points)))
     reweighted = _with_samples(result, points, exact, ln_weights, thinned_ess * efficiency(ln_weights))
     return reweighted, compare(posterior, points, exact)

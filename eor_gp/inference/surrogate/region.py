@@ -25,7 +25,8 @@ MAX_AT_EDGE = 1e-3  # the share of a posterior that may lie in the outer part of
 _EDGE = 0.5  # that part begins where the estimated error is this share of the largest allowed
 _MAX_SEARCHES = 6
 _TRIAL_STARTS = 256
-_MAX_STARTS_OUTSIDE = 0.5
+_MAX_STARTS_OUTSIDE = 0.8
+_MAX_SPAN = 4.0  # steps from the start, within which the sampler is sure to look
 
 
 def needs_surrogate(posterior: Posterior) -> bool:
@@ -90,17 +91,30 @@ def extended(posterior: Posterior, points: Array, parallel: Parallel = SERIAL) -
 
 
 def starting_inside(posterior: Posterior, samples: Array) -> Posterior:
-    """The posterior with starting values and steps from which a sampler sets out inside the region.
+    """The posterior with starting values and steps from which a sampler finds all that `samples` show.
 
-    They stay as they are if a fair share of their draws lies inside. Otherwise they become the most central
-    of `samples`, and the spread of each parameter when the others are fixed.
+    The sampler's own search of the prior is rejected almost everywhere, so it needs this help. The first of
+    these whose draws fall inside the region often enough is taken:
+
+    1. The run's own, if they span the samples.
+    2. The most central sample, with steps that are widened to span them.
+    3. That sample, with steps no larger than each parameter's spread when the others are fixed.
     """
     box = posterior.box
-    if outside(posterior, box.draw(_TRIAL_STARTS, np.random.default_rng(0))).mean() < _MAX_STARTS_OUTSIDE:
-        return posterior
+    centre = most_central(samples)
+    too_short = _rms(samples - box.start) > _MAX_SPAN * box.step
+    spanning = replace(box, start=centre, step=np.where(too_short, _rms(samples - centre), box.step))
+    for trial in [spanning] if too_short.any() else [box, spanning]:
+        draws = trial.draw(_TRIAL_STARTS, np.random.default_rng(0))
+        start_is_inside = not outside(posterior, trial.start[None]).any()
+        if start_is_inside and outside(posterior, draws).mean() < _MAX_STARTS_OUTSIDE:
+            return posterior.with_box(trial)
     conditional_sd = 1 / np.linalg.norm(whitening(samples), axis=1)
-    moved = replace(box, start=most_central(samples), step=np.minimum(box.step, conditional_sd))
-    return posterior.with_box(moved)
+    return posterior.with_box(replace(box, start=centre, step=np.minimum(box.step, conditional_sd)))
+
+
+def _rms(offsets: Array) -> Array:
+    return np.sqrt(np.mean(offsets**2, axis=0))
 
 
 def most_central(samples: Array) -> Array:

@@ -61,8 +61,7 @@ def on_trained_surrogate(
         confine: A log density of (samples, names) points, to be added to the posterior's.
 
     Returns:
-        A posterior that is ready to be sampled: if its starting values lay outside the surrogate's
-        region, they have been moved in.
+        A posterior that is ready to be sampled, with the starting values that `starting_inside` gives.
     """
     from eor_gp.inference.sampling.tempered import tempered_draws  # slow to import; Fisher does without
 

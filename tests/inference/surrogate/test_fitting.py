@@ -1,12 +1,13 @@
 """Whole fits on the surrogate, against exact CLASS."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import eor_gp
-from eor_gp import Posterior
+from eor_gp import Parameter, Posterior, Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate import fitting
 from eor_gp.inference.surrogate.fitting import fit_posterior
@@ -71,3 +72,22 @@ def test_a_posterior_that_stays_cut_off_fails_the_run_and_says_so(untrained, mon
     monkeypatch.setattr(fitting, "_MAX_CHAINS", 1)
     summary = fit_posterior(untrained, Sampling(max_steps=1), checks=3).summary()
     assert "reaches the edge of the region" in summary["diagnosis"][0]["message"]
+
+
+def test_a_mode_at_a_history_far_from_the_start_is_found(tmp_path):
+    """Half ionized at both z = 6 and z = 10. The prior on rs_d only puts the surrogate in the loop."""
+    (tmp_path / "q.csv").write_text("z,Q,err\n6,0.5,0.05\n10,0.5,0.05\n")
+    run = Run(
+        {"z_reio": Parameter(6.0, lower=4, upper=20, step=0.05)},
+        {"reio_model": "tanh", "reio_weighting": "equal", "reionization_width": 0.3},
+        {"eor_qhii": {"dataset": str(tmp_path / "q.csv")}, "eor_prior": {"gaussian": {"rs_d": [147.0, 1.0]}}},
+    )
+    posterior = Posterior(run)
+    result = fit_posterior(posterior, Sampling(ess=1000), checks=3)
+    without_class = Posterior(replace(run, likelihoods={"eor_qhii": run.likelihoods["eor_qhii"]}))
+    z = np.linspace(4, 20, 4001)
+    density = np.exp(without_class(z[:, None]))
+    assert result.converged
+    assert np.average(result.samples["z_reio"] > 8, weights=result.weights) == pytest.approx(
+        np.average(z > 8, weights=density), abs=0.06
+    )

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 from eor_gp import InputError, Posterior
-from eor_gp.inference.surrogate.region import extended, outside, search_and_extend, share_at_edge
+from eor_gp.inference.surrogate.region import (
+    extended,
+    outside,
+    search_and_extend,
+    share_at_edge,
+    starting_inside,
+)
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
 from support.surrogates import horizon_run
@@ -33,6 +39,15 @@ def test_a_far_point_is_rejected_until_the_surrogate_is_extended(exact, stepped)
 def test_samples_that_fill_the_region_are_at_its_edge_and_central_ones_are_not(stepped):
     assert share_at_edge(stepped, GRID[~outside(stepped, GRID)]) > 0.15
     assert share_at_edge(stepped, np.array([[0.119], [0.121]])) == 0
+
+
+def test_the_start_is_kept_if_it_suits_the_samples_and_else_spans_both_their_modes(stepped):
+    near = np.random.default_rng(0).normal(0.12, 0.001, (200, 1))
+    assert starting_inside(stepped, near).box is stepped.box
+    both = np.vstack([near, near + 0.015])
+    draws = starting_inside(extended(stepped, both), both).box.draw(1000, np.random.default_rng(0))
+    assert np.mean(np.abs(draws - 0.12) < 0.003) > 0.05
+    assert np.mean(np.abs(draws - 0.135) < 0.003) > 0.05
 
 
 def test_a_search_that_leaves_the_region_ends_where_exact_class_would(exact, stepped):

@@ -5,16 +5,24 @@ PATCH := $(wildcard class_patch/*.[ch]) class_patch/class.patch class_patch/sour
 BUILD_REQUIRES := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['build-system']['requires'])
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test class
+.PHONY: demo lint quick test class
 
 demo: .venv/installed
 	$(BIN)/eor-gp reconstruct -o demo
 
-test: .venv/installed-test
+lint: .venv/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+quick: lint
+	$(BIN)/pytest -n 2 -m "not slow"
+
+# The examples in the docstrings run apart from the tests, and with a cache of their own.
+test: lint
 	$(BIN)/pytest -n 2
+	rm -rf build/doctest-cache
+	EOR_GP_CACHE=build/doctest-cache $(BIN)/pytest --doctest-modules eor_gp
 
 class: build/class/class
 	@echo "Try it: build/class/class class_patch/example.ini"

@@ -72,12 +72,13 @@ def table_1_row(run):
     run = starting_at(run, held)
     if "eor_saras" not in run.likelihoods:
         return run
-    clumping = run.likelihoods["eor_saras"]["fiducial"]["C_HII"]
+    fiducial = run.likelihoods["eor_saras"]["fiducial"]
+    clumping = fiducial.get("C_HII", run.parameters["C_HII"].default)
     others = {name: options for name, options in run.likelihoods.items() if name != "eor_saras"}
     without = replace(run, likelihoods=others).with_parameter("C_HII", default=clumping, step=0.0)
     result = converged(fit(Posterior(without), SAMPLING))
     best = dict(zip(result.posterior.names, result.best.round(DECIMALS).tolist(), strict=True))
-    return run.with_options("eor_saras", fiducial=run.likelihoods["eor_saras"]["fiducial"] | best)
+    return run.with_options("eor_saras", fiducial=fiducial | best)
 
 
 def table_2_column(run, dataset):
@@ -92,7 +93,9 @@ def table_2_column(run, dataset):
 
 def has_free_starts(run, posterior):
     """Whether each mock has its own value of every varied parameter."""
-    return all(run.varied.keys() <= run.likelihoods[name].get("fiducial", {}).keys() for name in posterior.mocks)
+    return all(
+        run.varied.keys() <= run.likelihoods[name].get("fiducial", {}).keys() for name in posterior.mocks
+    )
 
 
 def edited(text, old, new):

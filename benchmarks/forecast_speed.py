@@ -30,7 +30,7 @@ import psutil
 
 import eor_gp
 from eor_gp.base.storage import write_named_rows
-from eor_gp.inference.param_file.reader import format_param
+from eor_gp.inference.param_file.writer import format_param
 from eor_gp.inference.surrogate import fitting
 
 EXACT_ESS = 100

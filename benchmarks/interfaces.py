@@ -27,7 +27,8 @@ from eor_gp.adapters.host_chains import read_host_chain
 from eor_gp.base import kernels
 from eor_gp.base.progress import console
 from eor_gp.cli import main
-from eor_gp.inference.param_file.reader import SHIPPED, format_param
+from eor_gp.inference.param_file.reader import SHIPPED
+from eor_gp.inference.param_file.writer import format_param
 
 FOLDER, HERE, NUMBERS = Path(tempfile.mkdtemp()), Path(__file__).resolve().parent, count()
 MONTEPYTHON = os.environ.get("MONTEPYTHON_DIR")

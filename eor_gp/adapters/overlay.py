@@ -6,7 +6,8 @@ from pathlib import Path
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import write_text
 from eor_gp.base.version import __version__
-from eor_gp.inference.param_file.reader import SHIPPED, literal
+from eor_gp.inference.param_file.reader import SHIPPED
+from eor_gp.inference.param_file.writer import literal
 from eor_gp.likelihoods.registry import find_likelihood, shipped_likelihoods
 
 _CLASSY = '''"""MontePython imports this in place of classy."""

@@ -10,7 +10,7 @@ import pytest
 
 import eor_gp
 from eor_gp import Posterior
-from eor_gp.inference.param_file.reader import format_param
+from eor_gp.inference.param_file.writer import format_param
 from eor_gp.theory.exact import ExactClass
 
 from support.hosts import (

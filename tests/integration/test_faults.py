@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -13,11 +14,7 @@ import eor_gp
 from eor_gp import CosmoComputationError, Posterior
 from eor_gp.base import formats
 from eor_gp.base.cache import cached
-from eor_gp.base.parallel import (
-    SERIAL,
-    open_parallel,
-    process_count,
-)
+from eor_gp.base.parallel import SERIAL, open_parallel, process_count
 from eor_gp.base.storage import read_arrays, write_arrays
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
@@ -26,8 +23,8 @@ from support.trials import contents, over_the_prior, require_finite_where_possib
 
 def interrupted(monkeypatch, name, after):
     """Count the calls of a function, and stop the one that follows the first `after`."""
-    module, _, function = name.rpartition(".")
-    original, calls = getattr(__import__(module, fromlist=[function]), function), []
+    original = resolve_name(name)
+    calls = []
 
     def counted(*arguments):
         calls.append(arguments)
@@ -39,18 +36,15 @@ def interrupted(monkeypatch, name, after):
     return calls
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "options", "step"),
     [
-        (
-            "tabulate",
-            {"realizations": 4, "cells": 16, "workers": 1},
-            "eor_gp.sims.training.networks.tables._mock_box",
-        ),
+        ("tabulate", {"realizations": 4, "cells": 16, "workers": 1}, "eor_gp.sims.training.tables._mock_box"),
         (
             "simulate",
             {"zeta": [8, 10, 12, 14], "box": 32, "cells": 16, "save_cubes": True, "threads": 1},
-            "eor_gp.commands.simulate._ionize",
+            "eor_gp.sims.simulation.Simulation._measure",
         ),
     ],
 )
@@ -58,22 +52,26 @@ def test_finished_parts_are_not_repeated_and_the_result_is_the_same(
     tmp_path, monkeypatch, command, options, step
 ):
     monkeypatch.setattr("eor_gp.commands.simulate.draw_simulation", lambda *_: None)
-    work, calls = getattr(eor_gp, command), interrupted(monkeypatch, step, 2)
+    work = getattr(eor_gp, command)
+    calls = interrupted(monkeypatch, step, after=2)
     with pytest.raises(KeyboardInterrupt):
         work(tmp_path / "out", **options)
     assert not {"summary.json", "z7_mock.npz"} & contents(tmp_path / "out").keys()
     (tmp_path / "out/.partial-0.npy").touch()
     work(tmp_path / "out", **options)
-    assert len(calls) == 4 + 1 and not [*tmp_path.glob("out/.partial*")]
+    assert len(calls) == 4 + 1  # the one that was stopped is made again
+    assert not list(tmp_path.glob("out/.partial*"))
     work(tmp_path / "whole", **options)
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_reconstruct_has_no_summary_until_it_has_all_of_it(tmp_path, monkeypatch):
     interrupted(monkeypatch, "eor_gp.commands.reconstruct.write_montepython_inputs", 0)
     with pytest.raises(KeyboardInterrupt):
-        eor_gp.reconstruct(tmp_path, model="tanh", max_steps=10)
-    assert (tmp_path / "chain.txt").exists() and not (tmp_path / "summary.json").exists()
+        eor_gp.reconstruct(tmp_path, model="tanh", max_steps=1, workers=1)
+    assert (tmp_path / "chain.txt").exists()
+    assert not (tmp_path / "summary.json").exists()
 
 
 def test_results_come_in_the_order_of_their_jobs(tmp_path):
@@ -92,14 +90,15 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_changes_no_result(tmp_path
 
     calls = []
     monkeypatch.setenv("EOR_GP_CACHE", str(tmp_path))
-    assert right() and right() and len(calls) == 1
+    assert [right(), right(), len(calls)] == [True, True, 1]
     (file,) = tmp_path.glob("squares/*")
     file.write_bytes(file.read_bytes()[:100])
-    assert right() and right() and len(calls) == 2
+    assert [right(), right(), len(calls)] == [True, True, 2]
     monkeypatch.setenv("EOR_GP_CACHE", str(file))
-    assert right() and len(calls) == 3
+    assert [right(), len(calls)] == [True, 3]
 
 
+@pytest.mark.slow
 def test_two_processes_that_write_one_file_never_read_half_of_it(tmp_path):
     def hammer(value):
         seen = set()
@@ -112,11 +111,13 @@ def test_two_processes_that_write_one_file_never_read_half_of_it(tmp_path):
         assert set().union(*parallel.map(hammer, [[1.0], [2.0]])) == {1.0, 2.0}
 
 
+@pytest.mark.slow
 def test_a_worker_of_multiprocessing_starts_no_processes():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(process_count, (4,)) == 1 < process_count(4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", [[], ["-m", "mpi4py.futures"]])
 def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
     (tmp_path / "script.py").write_text(
@@ -127,9 +128,11 @@ def test_mpi_ranks_serve_the_first_through_several_commands(tmp_path, launcher):
     done = subprocess.run(
         [*mpiexec, *launcher, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300
     )
-    assert done.returncode == 0 and done.stdout.split() == ["a", "b"], done.stderr
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split() == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_over_failed_points():
     cosmo = eor_gp.Class()
 

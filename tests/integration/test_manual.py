@@ -1,8 +1,13 @@
-"""The commands and programs in the manual run as written, and its links lead somewhere."""
+"""The commands and programs in the manual run as written, and its links lead somewhere.
+
+Blocks that install are left out. So are the programs that tests/released runs word for word, and the
+model and the observable of extending.md, which test_extending.py runs.
+"""
 
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,56 +16,167 @@ import numpy as np
 import pytest
 
 import eor_gp
+from eor_gp.cli import main
 
 from support.hosts import MONTEPYTHON, cobaya_loglikes, montepython_loglikes, needs_montepython
 
 ROOT = Path(__file__).parents[2]
+RELEASED = {
+    "\n".join(lines) + "\n"
+    for lines in json.loads((ROOT / "tests/released/manual.json").read_text()).values()
+}
+
+# Options that make a command small, where the manual does not give them itself.
+SMALL_BOX = {"--box": "32", "--cells": "16"}
+SMALLER = {
+    "simulate": {"--threads": "1"},
+    "campaign": {
+        **SMALL_BOX,
+        "--cosmologies": "8",
+        "--held-out": "2",
+        "--held-out-pairs": "2",
+        "--workers": "1",
+    },
+    "train": {"--effort": "0.02"},
+    "reconstruct": {"--ess": "500", "--workers": "1"},
+    "run": {"--ess": "500", "--workers": "1"},
+}
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    """Work in an empty folder, with this environment's programs first on the path."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or else into MontePython's tree
 
 
 def blocks(page, *languages):
-    found = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / page).read_text())
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text())
     return [(language, text) for language, text in found if language in languages]
 
 
-def follow(steps, folder):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    environment["PYTHONDONTWRITEBYTECODE"] = "1"  # into MontePython's tree
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def shell(text):
+    done = subprocess.run(["bash", "-ec", text], capture_output=True, text=True)
+    assert done.returncode == 0, text + done.stdout + done.stderr
+
+
+def small_command(line):
+    """Run a line that begins with eor-gp in this process, which spares its start, and at a small size."""
+    _, command, *words = shlex.split(line, comments=True)
+    options = SMALLER.get(command, {})
+    if command == "simulate" and "--density" not in words:
+        options = options | SMALL_BOX
+    for option, value in options.items():
+        if option in words:
+            words[words.index(option) + 1] = value
+        else:
+            words += [option, value]
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
+        patch.setattr(sys, "argv", ["eor-gp", command, *words])
+        main()
+    assert ending.value.code == 0, line
+
+
+def follow(steps):
+    """Run each block. Of a command under MPI, which other tests start, only the options are parsed."""
     for language, text in steps:
-        command = ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", text]
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, text + done.stdout + done.stderr
+        if language == "python":
+            exec(text, {})
+            continue
+        for piece in re.split(r"(?m)^((?:mpiexec .*)?eor-gp .*)$", text):
+            if piece.startswith("mpiexec"):
+                small_command(piece[piece.index("eor-gp") :].partition("#")[0] + " --help")
+            elif piece.startswith("eor-gp"):
+                small_command(piece)
+            elif piece.strip():
+                shell(piece)
 
 
-def test_the_readme(tmp_path):
-    steps = [
-        step
-        for step in blocks("README.md", "sh", "python")
-        if not re.search(r"make |pip |MONTEPYTHON", step[1])
-    ]
-    follow(steps, tmp_path)
-    summary = json.loads((tmp_path / "out/summary.json").read_text())
-    assert summary["converged"] and summary["predictive"]["acceptable"] and "eor_tau" not in summary["chi2"]
+def new_programs(page):
+    """A page's Python that has changed since the release, apart from the lines of .param files."""
+    programs = blocks(page, "python")
+    return [step for step in programs if step[1] not in RELEASED and not step[1].startswith("data.")]
 
 
-def test_the_tutorial(tmp_path):
-    steps = blocks("docs/tutorial.md", "sh", "python")
-    follow(steps[:-1], tmp_path)
-    before, after = (
-        json.loads((tmp_path / name / "summary.json").read_text()) for name in ("mine", "forecast")
-    )
-    assert after["parameters"]["z_reio"]["sd"] < before["parameters"]["z_reio"]["sd"]
+@pytest.mark.slow
+def test_the_readme_as_a_user_runs_it():
+    for language, text in blocks("README.md", "sh", "python"):
+        if language == "python":
+            exec(text, {})
+        elif not re.search(r"make |pip |MONTEPYTHON", text):
+            shell(text)
+    summary = read_json("out/summary.json")
+    assert summary["converged"]
+    assert summary["predictive"]["acceptable"]
+    assert "eor_tau" not in summary["chi2"]
+
+
+@pytest.mark.slow
+def test_the_tutorial(drawn):
+    *steps, (_, under_montepython) = blocks("docs/tutorial.md", "sh", "python")
+    follow(steps)
+    before, after = (read_json(f"{name}/summary.json")["parameters"] for name in ("mine", "forecast"))
+    assert after["z_reio"]["sd"] < before["z_reio"]["sd"]
     if not MONTEPYTHON.is_dir():
         pytest.skip("all ran but the last step, which needs MONTEPYTHON_DIR")
-    follow(steps[-1:], tmp_path)
-    assert (tmp_path / "mcmc/mcmc.h_info").exists()
+    shell(under_montepython)
+    assert "tau_reio" in Path("mcmc/mcmc.h_info").read_text()
 
 
-def test_the_python_examples(tmp_path):
-    follow(blocks("docs/samplers.md", "python")[-2:], tmp_path)
-    (tmp_path / "x.param").write_text(blocks("docs/samplers.md", "python")[0][1])
-    assert eor_gp.Posterior(eor_gp.read_param(tmp_path / "x.param")).names == ("log10_fesc_xi",)
+@pytest.mark.slow
+def test_the_page_on_the_emulator(drawn, capsys):
+    follow(blocks("docs/emulator.md", "sh") + new_programs("docs/emulator.md"))
+    assert '"Q_HI": 0.8' in capsys.readouterr().out
+    trained = eor_gp.load_emulator("out/emulator")
+    assert trained(Q_HI=0.5).delta2_21.min() > 0
 
 
+@pytest.mark.slow
+def test_the_page_on_simulations(drawn):
+    delta = np.random.default_rng(0).uniform(-0.5, 0.5, (32, 32, 32))
+    np.save("delta.npy", delta)
+    np.savez("run.npz", delta=delta, fcoll=0.03 * (1 + delta))
+    smaller = {
+        "Box()": "Box(32, 16, 32)",
+        "cells=64, particles=128": "cells=16, particles=32",
+        "0.8)\n\n": "0.8, box=32, cells=16)\n\n",
+    }
+    programs = []
+    for language, text in new_programs("docs/simulations.md"):
+        for old, new in smaller.items():
+            text = text.replace(old, new)
+        programs.append((language, text))
+    follow(blocks("docs/simulations.md", "sh") + programs)
+    assert len(read_json("out/six/summary.json")["models"]) == 6
+    assert read_json("out/haloes/summary.json")["Q_HI"] == pytest.approx(0.5, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_the_page_on_the_class_patch():
+    from classy_reio import Class
+
+    follow(new_programs("docs/class-patch.md"))
+    ((_, table),) = blocks("docs/class-patch.md", "")
+    Path("table.txt").write_text(table)
+    cosmo = Class()
+    cosmo.set(reio_parametrization="reio_table", reio_table_file="table.txt")
+    cosmo.compute(["thermodynamics"])
+    assert cosmo.z_reio() == pytest.approx(7.0, abs=0.01)
+
+
+@pytest.mark.slow
+def test_the_page_on_samplers():
+    follow(new_programs("docs/samplers.md"))
+    Path("x.param").write_text(blocks("docs/samplers.md", "python")[0][1])
+    assert eor_gp.Posterior(eor_gp.read_param("x.param")).names == ("log10_fesc_xi",)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["Cobaya", pytest.param("MontePython", marks=needs_montepython)])
 def test_the_new_likelihood(tmp_path, monkeypatch, engine):
     (tmp_path / "eor_duration.py").write_text(blocks("docs/extending.md", "python")[0][1])

@@ -12,7 +12,7 @@ from eor_gp.base.identity import differences
 from eor_gp.base.storage import read_json, write_json
 from eor_gp.datasets.text import read_text
 from eor_gp.inference.folder.fitted_data import as_released
-from eor_gp.inference.param_file.reader import literal
+from eor_gp.inference.param_file.writer import literal
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
 

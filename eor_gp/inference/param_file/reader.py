@@ -15,7 +15,6 @@ from eor_gp.inference.run import Run, check_parameter
 from .expressions import combine, evaluate
 from .statements import DATA, Statement, is_log, line_numbers, read_statements
 from .targets import check_data_fields, check_montepython_runs, check_option_owners
-from .writer import format_param, literal  # noqa: F401
 
 Param = Run | Path | str  # a run, a .param file, or the name of a shipped one
 SHIPPED = Path(str(resources.files("eor_gp.montepython_likelihoods") / "input"))

@@ -1,17 +1,14 @@
 """Whole fits on the surrogate, against exact CLASS."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-import eor_gp
 from eor_gp import Parameter, Posterior, Run
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate import fitting
 from eor_gp.inference.surrogate.fitting import fit_posterior
-from eor_gp.inference.surrogate.region import surrogate_of
 from eor_gp.inference.surrogate.stored import on_stored_surrogate
 from eor_gp.inference.surrogate.training import stepped_surrogate
 
@@ -29,20 +26,22 @@ def test_it_follows_a_curved_degeneracy_from_a_poor_start():
     assert summary["parameters"]["H0"]["sd"] > 5
 
 
-def test_run_refines_its_surrogate_stores_it_and_reweights_with_exact_class(tmp_path):
-    run = horizon_run(sd=6.0, step=0.02)
-    summary = eor_gp.run(run, tmp_path, ess=20, exact=True, workers=1)
-    report = json.loads((tmp_path / "summary.json").read_text())["surrogate"]
-    chain = np.loadtxt(tmp_path / "chain.txt")
-    weights, points, horizons = chain[:, 0], chain[:, 2:3], chain[:, 3]
-    assert summary["converged"]
+def test_a_fit_refines_its_surrogate_stores_it_and_reweights_with_exact_class(tmp_path):
+    exact = Posterior(horizon_run(sd=6.0, step=0.02))
+    result = fit_posterior(exact, Sampling(ess=10), folder=tmp_path, exact=True, checks=9)
+    report = result.notes["surrogate"]
+    assert result.converged
     assert report["refinements"] > 0
     assert 0 < report["delta_chi2_sd"] < 0.2
-    assert report["checked"] == len(chain) == 24
-    assert np.ptp(weights) > 0
-    assert horizons[:2] == pytest.approx(Posterior(run).evaluate(points[:2], ("rs_d",))["rs_d"], rel=1e-6)
-    stored = on_stored_surrogate(Posterior(run), tmp_path, points)
-    assert len(surrogate_of(stored).cosmologies) == report["class_runs"]
+    assert report["checked"] == len(result.weights) == 11
+
+    points = result.points[:3]
+    found = exact.evaluate(points, ("rs_d",))
+    assert result.samples["rs_d"][:3] == pytest.approx(found["rs_d"], rel=1e-9)
+    stored = on_stored_surrogate(exact, tmp_path, points)
+    ratios = np.exp(found["eor_prior"] - stored(points))
+    assert result.weights[:3] / result.weights[0] == pytest.approx(ratios / ratios[0], rel=1e-9)
+    assert np.ptp(ratios) > 0
 
 
 def test_a_surrogate_that_stays_too_coarse_fails_the_run_and_says_so(monkeypatch):

@@ -34,8 +34,8 @@ def posterior():
     """The default reconstruction, with a varied cosmology."""
     run = reconstruction_run(Choices(model="halo"))
     cosmology = {
-        "omega_cdm": Parameter(0.12, lower=0.08, upper=0.16, step=0.001),
-        "n_s": Parameter(0.965, lower=0.85, upper=1.1, step=0.004),
+        "omega_cdm": Parameter(0.12, lower=0.01, upper=0.99, step=0.001),
+        "n_s": Parameter(0.965, lower=0.5, upper=1.5, step=0.004),
     }
     return Posterior(replace(run, parameters={**cosmology, **run.parameters}))
 

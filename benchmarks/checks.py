@@ -1,9 +1,10 @@
-"""The accuracy of the checks: python benchmarks/checks.py [analytic] [nested] [brute] [refit] [--run DIR]
+"""The accuracy of the checks: python benchmarks/checks.py [analytic] [nested] [brute] [refit] [redrawn] [--run DIR]
 
 analytic  the evidence of the gp model against its closed form
 nested    the evidence of the nodes model against nautilus, which starts from the prior
 brute     the default run's evidence, and the tails of its exported tau, against plain importance sampling
 refit     leaving out a measurement by importance weights, against a new fit
+redrawn   the default run moved to other data and another kernel, against new fits
 
 --run takes the output of `eor-gp reconstruct`, which is otherwise made first.
 """
@@ -24,7 +25,8 @@ from eor_gp.checks.evidence import check_evidence
 from eor_gp.checks.influence import check_influence
 from eor_gp.checks.leave_out import refit_without
 from eor_gp.checks.residuals import Residuals
-from eor_gp.checks.tau import TAU
+from eor_gp.checks.reweighting import reweighted_fit
+from eor_gp.checks.tau import TAU, TauSamples
 from eor_gp.checks.tau_likelihood import TAIL, TauLikelihood
 from eor_gp.checks.tau_tails import tau_with_tails
 from eor_gp.checks.uv_prior import uv_prior
@@ -32,7 +34,7 @@ from eor_gp.inference.evidence import ln_evidence
 from eor_gp.inference.fit import fit, quantiles
 from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.posterior import Posterior
-from eor_gp.inference.reconstruction import model_run
+from eor_gp.inference.reconstruction import Choices, model_run, reconstruction_run
 from eor_gp.inference.sampling.settings import Sampling
 
 from support.finished import exported_density
@@ -124,7 +126,9 @@ def brute(_, folder):
             cut = quantiles(sign * tau, weights, 1 - probability)
             noise = np.linalg.norm(weights[sign * tau > cut]) / probability
             ratios.append(density[sign * grid > cut].sum() / density.sum() / probability)
-            print(f"P(tau {relation} {sign * cut:.4f}) = {probability:g} +- {noise:.0%}; exported x {ratios[-1]:.2f}")
+            print(
+                f"P(tau {relation} {sign * cut:.4f}) = {probability:g} +- {noise:.0%}; exported x {ratios[-1]:.2f}"
+            )
     return abs(found.ln_z - plain) < TOLERANCE and np.abs(np.log(ratios)).max() < np.log(1.5)
 
 
@@ -135,13 +139,34 @@ def refit(_, folder):
     strongest = max(by_weights, key=lambda each: abs(each.shift))
     rows = Residuals.at(result.posterior, result.draws(1)).rows
     row = next(each for each in rows if each.label == strongest.label)
-    again = refit_without(result.posterior, row, Sampling(seed=1)).tau.statistics
+    again = refit_without(result, row, Sampling(seed=1), may_redraw=False).tau.statistics
     for name, tau in (("weights", strongest.tau), ("a new fit", again)):
         print(f"without {row.label}, by {name}: {tau['median']:.4f} ({tau['lo68']:.4f} to {tau['hi68']:.4f})")
     return abs(again["median"] - strongest.tau["median"]) < 0.2 * again["sd"]
 
 
-PARTS = {part.__name__: part for part in (analytic, nested, brute, refit)}
+def redrawn(_, folder):
+    known = read_fit(folder)
+    worst = 0.0
+    for change in (
+        {"uv": "uv17_a"},
+        {"igm": "igm_gaikwad23"},
+        {"kernel": "matern32"},
+        {"weighting": "equal"},
+    ):
+        posterior = Posterior(reconstruction_run(Choices(**change)))
+        moved, afresh = reweighted_fit(known, posterior, Sampling()), fit(posterior)
+        found, exact = TauSamples.of(moved).statistics, TauSamples.of(afresh).statistics
+        errors = {
+            key: round((found[key] - exact[key]) / exact["sd"], 2) for key in ("lo68", "median", "hi68")
+        }
+        in_ln_z = moved.ln_integral.value - afresh.ln_integral.value
+        print(f"{change}: tau differs by {errors} standard deviations, and ln Z by {in_ln_z:+.3f}")
+        worst = max(worst, abs(errors["median"]), abs(in_ln_z))
+    return worst < TOLERANCE
+
+
+PARTS = {part.__name__: part for part in (analytic, nested, brute, refit, redrawn)}
 
 
 def main():
@@ -152,7 +177,7 @@ def main():
     console.quiet = True
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.run or Path(scratch, "run")
-        if not options.run and {"brute", "refit"} & set(options.parts):
+        if not options.run and {"brute", "refit", "redrawn"} & set(options.parts):
             eor_gp.reconstruct(folder)
         failed = [name for name in options.parts if not PARTS[name](Path(scratch), folder)]
     if failed:

@@ -10,6 +10,7 @@ from .base import CheckSettings
 from .error_budget import ErrorBudget, error_budget
 from .evidence import Evidences, check_evidence
 from .predictive import Predictive, check_predictive
+from .reweighting import REWEIGHTED
 from .tau import Statistics, TauSamples
 from .variants import AXES, Variant
 
@@ -49,6 +50,7 @@ class ComparedRun:
         chi2: Of each likelihood at the best fit.
         predictive: Its goodness.
         evidence: Its evidence.
+        reweighted: Whether it came from the baseline by `reweighted_fit`.
     """
 
     variant: Variant
@@ -57,6 +59,7 @@ class ComparedRun:
     chi2: Mapping[str, float]
     predictive: Predictive
     evidence: Evidences
+    reweighted: bool = False
 
     @classmethod
     def of(cls, variant: Variant, fit: Fit, settings: CheckSettings) -> Self:
@@ -70,6 +73,7 @@ class ComparedRun:
             chi2={name: each.chi2_from(at_best[name]).item() for name, each in likelihoods.items()},
             predictive=check_predictive(fit, settings),
             evidence=check_evidence(fit, settings),
+            reweighted=REWEIGHTED in fit.notes,
         )
 
     @property

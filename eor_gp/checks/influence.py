@@ -22,7 +22,7 @@ class Omission:
         shift: Its median, less the median with all data.
         sigma: How far the other data's prediction lies above the measurement. None for a whole likelihood.
         ess: The effective samples behind `tau`.
-        method: "weights" or "refit".
+        method: "weights" on the chain, "redrawn" points near it, or a "refit".
     """
 
     label: str

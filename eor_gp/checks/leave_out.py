@@ -1,4 +1,4 @@
-"""tau without a part of the data: by importance weights, or by a new fit where those fail."""
+"""tau without a part of the data: by importance weights; where those fail, by new draws or a new fit."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,14 +16,16 @@ from eor_gp.likelihoods.measured import Measured
 
 from .base import CheckSettings
 from .residuals import Residuals, Row, significance
+from .reweighting import reweighted_fit
 from .tau import TauSamples
 
 MIN_EFFECTIVE = 200  # samples, which give a median to a tenth of its posterior's width
 MAX_REFITS = 40
 REFIT_CHECKS = 3  # samples of a new fit that go to exact CLASS, on a surrogate that has already passed
+_DRAWS = 4000
 _REFIT_ESS = 5 * MIN_EFFECTIVE
 
-Method = Literal["weights", "refit"]
+Method = Literal["weights", "redrawn", "refit"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ def without_rows(fit: Fit, settings: CheckSettings, likelihood: str | None = Non
             f"Leaving out each measurement would take {len(unsound)} new fits, and the limit is {MAX_REFITS}. "
             "Sample with a larger --ess, so that importance weights can stand in for more of them."
         )
-    jobs = [(fit.posterior, row, settings.sampling) for row in unsound]
+    jobs = [(fit, row, settings.sampling) for row in unsound]
     refits = settings.parallel.map(refit_without, jobs, label="Fitting again without single measurements")
     return found | dict(zip(unsound, refits, strict=True))
 
@@ -72,12 +74,13 @@ def without_likelihood(fit: Fit, name: str) -> TauSamples | None:
     return without if without.ess >= MIN_EFFECTIVE else None
 
 
-def refit_without(whole: Posterior, row: Row, sampling: Sampling) -> LeftOut:
-    """Sample a posterior again without one measurement.
+def refit_without(fit: Fit, row: Row, sampling: Sampling, *, may_redraw: bool = True) -> LeftOut:
+    """Find the posterior without one measurement: by `reweighted_fit` if that `may_redraw` and is sound, else afresh.
 
     Raises:
         InputError: If it is the only one, or the fit does not converge.
     """
+    whole = fit.posterior
     rest = run_without(whole, row)
     if not rest.likelihoods.keys() & whole.data_likelihoods.keys():
         raise InputError(f"{row.label} is this run's only measurement, so it cannot be left out.")
@@ -85,12 +88,14 @@ def refit_without(whole: Posterior, row: Row, sampling: Sampling) -> LeftOut:
     surrogate = surrogate_of(whole)
     if surrogate:
         posterior = posterior.with_solver(surrogate)
-    refit = fit_posterior(posterior, replace(sampling, ess=_REFIT_ESS), checks=REFIT_CHECKS)
+    sampling = replace(sampling, ess=_REFIT_ESS)
+    redrawn = reweighted_fit(fit, posterior, sampling) if may_redraw else None
+    refit = redrawn or fit_posterior(posterior, sampling, checks=REFIT_CHECKS)
     if not refit.converged:
         raise InputError(f"The fit without {row.label} did not converge. Try another --seed.")
-    residuals = Residuals.at(whole.with_solver(refit.posterior.theory.solver), refit.points)
+    residuals = Residuals.at(whole.with_solver(refit.posterior.theory.solver), refit.draws(_DRAWS))
     pulls = residuals.pulls[:, residuals.rows.index(row)]
-    return LeftOut(TauSamples.of(refit), float(significance(pulls, refit.weights)), "refit")
+    return LeftOut(TauSamples.of(refit), float(significance(pulls)), "redrawn" if redrawn else "refit")
 
 
 def run_without(posterior: Posterior, row: Row) -> Run:

@@ -96,7 +96,8 @@ def significance(pulls: Array, weights: Array | None = None) -> Array:
 def _rows(likelihood: Measured[Any]) -> list[Row]:
     """Rows that paper and redshift do not tell apart are numbered."""
     data = likelihood.data
-    labels = [f"{paper} {likelihood.column}" for paper in data.papers]
+    quantities = getattr(data, "quantity", [likelihood.column] * len(data))
+    labels = [f"{paper} {quantity}" for paper, quantity in zip(data.papers, quantities, strict=True)]
     if hasattr(data, "z"):
         labels = [f"{label}({z:g})" for label, z in zip(labels, data.z, strict=True)]
     counts = Counter(labels)

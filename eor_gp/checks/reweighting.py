@@ -5,6 +5,7 @@ from a heavy-tailed proposal that is fitted to the old samples, and weighted to 
 next proposal, and so on, until two rounds in a row agree. That does not search the prior for new modes.
 """
 
+from collections import Counter
 from dataclasses import replace
 from math import ceil, hypot
 
@@ -19,10 +20,11 @@ from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.sampling.weights import clipped, effective_size
 from eor_gp.inference.surrogate.region import needs_surrogate
 
+REWEIGHTED = "reweighted"  # the entry of the notes, and so of the summary, that marks such a fit
 _FIRST_DRAWS = 6000
-_MAX_ROUNDS = 6
+_MAX_ROUNDS = 8
 _MIN_EFFICIENCY = 0.05  # effective samples a draw, in each of the two rounds
-_HOPELESS = 0.002  # an efficiency after the first round at which no more are tried
+_MIN_TRAINING = 2  # effective samples a parameter, without which no proposal can be fitted
 _SPARE = 1.3  # draws for each that the last round's efficiency calls for
 _LEVELS = np.array([0.025, 0.16, 0.5, 0.84, 0.975])  # the quantiles that must agree
 _DISAGREEMENT = 4.0  # standard errors. A hundred numbers are compared.
@@ -41,25 +43,28 @@ def reweighted_fit(known: Fit, posterior: Posterior, sampling: Sampling) -> Fit 
     Returns:
         The fit, whose `best` is only its best sample. None if the posterior has to be sampled afresh.
     """
-    if needs_surrogate(posterior) or set(posterior.names) - set(known.posterior.names) - posterior.whitened:
+    is_same_model = type(posterior.theory.model) is type(known.posterior.theory.model)
+    new_names = set(posterior.names) - set(known.posterior.names) - posterior.whitened
+    if needs_surrogate(posterior) or new_names or not is_same_model:
         return None
     seeds = np.random.default_rng(sampling.seed).integers(2**32, size=_MAX_ROUNDS + 1).tolist()
     training = _transplanted(known, posterior, np.random.default_rng(seeds.pop()))
     previous = None
     count = _FIRST_DRAWS
-    evaluations = 0
+    cost: Counter[str] = Counter()
     for seed in seeds:
         latest = more_draws(training, count, seed)
-        evaluations += count
+        cost.update({key: latest.notes[key] for key in ("evaluations", "rejected")})
         efficiency = latest.ess / count
-        if previous and latest.ess >= sampling.ess and _agree(previous, latest):
-            return replace(latest, notes={"seed": sampling.seed, "evaluations": evaluations, "rejected": 0})
-        if efficiency < _HOPELESS and evaluations > count:
-            break
+        is_enough = latest.ess >= sampling.ess and efficiency >= _MIN_EFFICIENCY
+        if previous and is_enough and _agree(previous, latest):
+            return replace(latest, notes={"seed": sampling.seed, **cost, REWEIGHTED: True})
         previous = latest if efficiency >= _MIN_EFFICIENCY else None
         count = max(ceil(_SPARE * sampling.ess / efficiency), _FIRST_DRAWS) if previous else _FIRST_DRAWS
         capped = clipped(latest.weights)
         training = replace(latest, weights=capped, ess=effective_size(capped))
+        if training.ess < _MIN_TRAINING * len(posterior.names):
+            break
     return None
 
 
@@ -89,7 +94,10 @@ def _agree(first: Fit, second: Fit) -> bool:
     errors = np.sqrt(_LEVELS * (1 - _LEVELS) * (1 / first.ess + 1 / second.ess))
     for name in first.samples.keys() - first.posterior.whitened:
         cuts = quantiles(second.samples[name], second.weights, _LEVELS)
-        shares = [np.average(each.samples[name][:, None] < cuts, axis=0, weights=each.weights) for each in (first, second)]
+        shares = [
+            np.average(each.samples[name][:, None] < cuts, axis=0, weights=each.weights)
+            for each in (first, second)
+        ]
         if np.any(np.abs(shares[0] - shares[1]) > _DISAGREEMENT * errors):
             return False
     return True

@@ -7,6 +7,7 @@ from typing import Any
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.parallel import SERIAL, Parallel
+from eor_gp.checks.reweighting import reweighted_fit
 from eor_gp.datasets.catalog import is_none
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.datasets.sources import MEMORY_NAME, Source, is_in_memory
@@ -15,13 +16,15 @@ from eor_gp.inference.fit import Fit
 from eor_gp.inference.folder.reading import read_fit
 from eor_gp.inference.reconstruction import Choices
 from eor_gp.inference.run import Run
+from eor_gp.inference.sampling.optimize import maximize
 from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.stored import on_stored_surrogate
 
-from .run import fitted, write_judged
+from .run import claimed, fitted, write_judged
 
 Names = Iterable[str] | str  # an option that takes one name, or several
 Sources = Iterable[str | Path] | str | Path  # the same for data sets, which may be files
+_SCALE_DRAWS = 2000
 
 
 def several(option: Any) -> list[Any]:
@@ -69,3 +72,15 @@ def finish(run: Run, folder: Path, sampling: Sampling, parallel: Parallel = SERI
     if not result.converged:
         raise InputError(f"The run in {folder} has not converged. Repeat with a larger --max-steps.")
     return result
+
+
+def finish_near(known: Fit, run: Run, folder: Path, sampling: Sampling) -> Fit:
+    """Like `finish`, but by reweighting a `known` fit where that is sound, and no sampling has begun in `folder`."""
+    with claimed(run, folder, sampling.seed) as posterior:
+        has_begun = any(folder.glob("checkpoint*.npz"))
+        result = None if has_begun else reweighted_fit(known, posterior, sampling)
+        if result:
+            best = maximize(posterior, posterior.box, result.draws(_SCALE_DRAWS), result.best)
+            result = replace(result, best=best)
+            write_judged(result, folder)
+    return result or finish(run, folder, sampling)

@@ -26,7 +26,7 @@ from eor_gp.reports.as_json import comparison_record
 from eor_gp.reports.records import ComparisonRecord, InfluenceRecord
 
 from .arguments import checked_arguments
-from .batch import Names, Sources, finish, optional, require_ionization_data, several
+from .batch import Names, Sources, finish, finish_near, optional, require_ionization_data, several
 from .check import run_checks
 
 
@@ -85,7 +85,8 @@ def compare(
     variants = plan_variants(
         shared, {axis: list(map(str, several(values))) for axis, values in asked.items()}
     )
-    require_ionization_data(variants[0].choices)
+    for variant in variants:
+        require_ionization_data(variant.choices)
     job = {"command": "compare", "seed": seed, **{name: str(value) for name, value in shared.items()}}
     with open_parallel(workers, mpi=mpi) as parallel, output_folder(folder, job) as parts:
         settings = CheckSettings(sampling=sampling, parallel=parallel)
@@ -113,14 +114,12 @@ def _fit_variants(
     baseline = finish(run, own_folder, settings.sampling, settings.parallel)
     compared = ComparedRun.of(first, baseline, settings)
     jobs = [(variant, folder / variant.folder, settings.sampling, baseline) for variant in others]
-    return baseline, [
-        compared,
-        *settings.parallel.map(_fit_variant, jobs, label=f"Fitting {len(jobs)} variants"),
-    ]
+    of_others = settings.parallel.map(_fit_variant, jobs, label=f"Fitting {len(jobs)} variants")
+    return baseline, [compared, *of_others]
 
 
 def _fit_variant(variant: Variant, folder: Path, sampling: Sampling, baseline: Fit) -> ComparedRun:
-    fit = finish(reconstruction_run(variant.choices, sampling, folder), folder, sampling)
+    fit = finish_near(baseline, reconstruction_run(variant.choices, sampling, folder), folder, sampling)
     return ComparedRun.of(variant, fit, CheckSettings(sampling=sampling))
 
 

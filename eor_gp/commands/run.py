@@ -43,12 +43,19 @@ def fitted(
     Raises:
         InputError: If the set-up is wrong, or the folder holds something else.
     """
+    with claimed(description, folder, sampling.seed) as posterior:
+        yield fit_posterior(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
+
+
+@contextmanager
+def claimed(description: Run, folder: Path, seed: int) -> Iterator[Posterior]:
+    """Hold `folder` for a run, copy its data there, and yield its posterior."""
     description = replace(description, likelihoods=tables_as_files(description.likelihoods, folder))
     posterior = Posterior(as_begun(description, folder))
     refuse_idle_parameters(posterior)
-    with output_folder(folder, description.identity() | {"seed": sampling.seed}):
+    with output_folder(folder, description.identity() | {"seed": seed}):
         store_data(posterior, folder)
-        yield fit_posterior(posterior, sampling, folder=folder, exact=exact, parallel=parallel)
+        yield posterior
 
 
 def write_judged(result: Fit, folder: Path) -> dict[str, Any]:

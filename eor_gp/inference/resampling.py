@@ -1,5 +1,7 @@
 """New draws from a proposal that is fitted to a finished fit, at a small part of the cost of sampling again."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
 
 from eor_gp.base.arrays import evenly_spaced
@@ -58,4 +60,4 @@ def more_draws(
         raise InputError(f"None of {count} points around the fit is possible.")
     weights = draws.weights * len(draws.weights)
     samples = Samples(draws.values, weights, draws.effective, fit.diagnosis, draws.ln_integral, cost)
-    return as_fit(conditioned.posterior, samples)
+    return replace(as_fit(conditioned.posterior, samples), notes={"seed": seed, **asdict(cost)})

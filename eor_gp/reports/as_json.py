@@ -64,6 +64,7 @@ def _run_fields(run: ComparedRun) -> dict[str, Any]:
         **run.variant.names,
         "folder": run.variant.folder,
         "changed": run.variant.changed,
+        "reweighted": run.reweighted,
         "tau": run.tau,
         "z_end": run.z_end,
         "chi2": run.chi2,

@@ -83,7 +83,7 @@ class OmissionRecord(TypedDict):
     shift: float
     sigma: float | None
     ess: float
-    method: Literal["weights", "refit"]
+    method: Literal["weights", "redrawn", "refit"]
 
 
 class InfluenceRecord(CheckRecord):
@@ -186,6 +186,7 @@ class ComparedRunRecord(TypedDict):
     igm: str | None
     folder: str
     changed: list[str]
+    reweighted: bool
     tau: StatisticsRecord
     z_end: StatisticsRecord
     chi2: dict[str, float]

@@ -7,11 +7,14 @@ from support.finished import fractions, integrated, tanh_run
 
 
 @pytest.mark.slow
-def test_weights_and_refits_match_quadrature(tmp_path):
+@pytest.mark.parametrize("method", ["redrawn", "refit"])
+def test_weights_new_draws_and_refits_match_quadrature(tmp_path, monkeypatch, method):
+    if method == "refit":
+        monkeypatch.setattr("eor_gp.checks.leave_out.reweighted_fit", lambda *_: None)
     rows = [(7, 0.5, 0.01, "Sharp"), (6.5, 0.8, 0.1, "Early"), (7.5, 0.45, 0.1, "Late")]
     run = tanh_run(fractions(tmp_path / "q.csv", rows), reionization_width=1.5)
     found = check_influence(integrated(run, ess=500.0))
-    assert [each.method for each in found.measurements] == ["refit", "weights", "weights"]
+    assert [each.method for each in found.measurements] == [method, "weights", "weights"]
     for index, omission in enumerate(found.measurements):
         exact = TauSamples.of(integrated(run.with_options("eor_qhii", drop=[index]))).statistics
         assert omission.tau["median"] == pytest.approx(exact["median"], abs=0.1 * exact["sd"])

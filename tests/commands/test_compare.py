@@ -5,6 +5,7 @@ import pytest
 import eor_gp
 from eor_gp import InputError
 from eor_gp.checks.tau import TauSamples
+from eor_gp.inference.folder.reading import read_fit
 from eor_gp.reports.checks import format_comparison
 from eor_gp.reports.records import ComparisonRecord
 
@@ -58,6 +59,18 @@ def test_a_users_model_is_compared_with_a_shipped_one(tmp_path, monkeypatch, dra
     assert eor_gp.compare(tmp_path / "out", **options) == found
     with pytest.raises(InputError, match=r"different run.*qhii"):
         eor_gp.compare(tmp_path / "out", **options | {"qhii": "qhii_paper"})
+
+
+@pytest.mark.slow
+def test_a_reweighted_variant_is_a_finished_run(tmp_path, drawn):
+    table = fractions(tmp_path / "q.csv", ROWS)
+    options = {"model": "tanh", "weighting": ["simulated", "equal"], "qhii": table, "ess": 1000, "workers": 1}
+    baseline, variant = eor_gp.compare(tmp_path / "out", **options)["runs"]
+    assert (baseline["reweighted"], variant["reweighted"]) == (False, True)
+    exact = TauSamples.of(integrated(tanh_run(table))).statistics
+    stored = TauSamples.of(read_fit(tmp_path / "out" / variant["folder"])).statistics
+    assert abs(baseline["tau"]["median"] - exact["median"]) > exact["sd"]
+    assert stored["median"] == pytest.approx(exact["median"], abs=0.15 * exact["sd"])
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """Independent populations, each of which improves its own proposal round by round.
 
 In a round, a population fits a proposal to what it has seen, and draws from it. Those weighted draws are
-its result. Meanwhile its walkers scout: they follow the target times a bonus for the places that the
-proposal covers worst, such as the end of a ridge or the neck of a funnel, which the next proposal then covers.
+its result. Meanwhile its walkers look for what the proposal misses: see `scouting`.
 """
 
 from collections.abc import Sequence
@@ -14,22 +13,20 @@ from numpy.typing import NDArray
 from eor_gp.base.arrays import Array, evenly_spaced
 
 from .draws import Draws, draw_all
-from .proposal import Located, Proposal, TrainingSet
-from .walkers import WALKERS, Cost, Trail, Walk, fit_proposals, walk_all
+from .proposal import Proposal, TrainingSet
+from .scouting import scouting_walk
+from .walkers import WALKERS, Cost, Trail, fit_proposals, walk_all
 from .weights import clipped, effective_size, ln_sum
 from .workers import Workers
 
-_MAX_BONUS = 4.0  # in ln density
-_BONUS_QUANTILE = 0.75  # of the walkers' ln weights, above which the bonus begins
-_SCOUTING_EFFICIENCY = 0.01  # effective samples a draw. A poorer proposal shows its faults without a bonus.
-_SCOUTED_DRAWS = 1500
-_SCOUTS_SHARE = 0.25  # of a training set, at least
+_TRAIL_SHARE = 0.25  # of a training set, at least
 _MAX_TRAINING = 8000  # draws
-_NEVER = 100  # times as many draws as a round has would bring one to such a region, if it held all the weight
+_TYPICAL_DRAWS = 1500
+_NEVER = 100  # a point is out of a proposal's sight if one draw there would outweigh this many rounds
 _FEWEST_UNSEEN = 12  # effective draws. Fewer are a chance gap in a proposal, and no mode.
 _TOO_HEAVY = 0.01  # of the weight of all draws in a round
+_OUTWEIGHS = 30  # effective samples. A draw that weighs as much is too heavy as well.
 _STRAY_WALKERS = 5  # may stand in such places. With the whole bonus, they stand for 0.02% of the posterior.
-_HEAVIEST = 12  # draws of each round, from which walkers set out
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +54,7 @@ class Population:
                 worth = effective_size(capped[rows]) * unclipped**2
                 weights.append(capped[rows] / capped[rows].sum() * worth)
         of_draws = sum(each.sum() for each in weights)
-        of_trail = max(self.trail.effective, of_draws * _SCOUTS_SHARE / (1 - _SCOUTS_SHARE))
+        of_trail = max(self.trail.effective, of_draws * _TRAIL_SHARE / (1 - _TRAIL_SHARE))
         points.append(self.trail.flat_points)
         weights.append(np.full(len(points[-1]), of_trail / len(points[-1])))
         total = of_draws + of_trail
@@ -103,17 +100,6 @@ class State:
     inherited: int = 0
 
 
-@dataclass(frozen=True)
-class _Scouting:
-    """The goal of the target times its ratio to the proposal, where that passes exp(`level`), up to a limit."""
-
-    level: float
-    limit: float
-
-    def __call__(self, ln_density: Array, located: Located) -> Array:
-        return ln_density + np.clip(ln_density - located.ln_proposal - self.level, 0, self.limit)
-
-
 def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Generator) -> State:
     """Let each population fit a proposal, draw from it, and scout around it."""
     populations = state.populations
@@ -121,7 +107,7 @@ def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Ge
     step = min(each.trail.step for each in populations)
     latest, drawing_cost = draw_all(workers, proposals, effort.draws, rng, moves=effort.moves, step=step)
     walks = [
-        _scouting(each.trail, draws, proposal, effort.walk)
+        scouting_walk(each.trail, draws, proposal, workers.target.linear, effort.walk)
         for each, draws, proposal in zip(populations, latest, proposals, strict=True)
     ]
     trails, scouting_cost = walk_all(workers, walks, rng)
@@ -149,39 +135,11 @@ def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Ge
     )
 
 
-def _scouting(trail: Trail, draws: Draws, proposal: Proposal, moves: int) -> Walk:
-    """The walkers' next walk. A few set out from the heaviest draws, and a quarter from those that earn a bonus."""
-    points = trail.points[-1].copy()
-    ln_density = trail.ln_density[-1].copy()
-    heaviest = np.argsort(draws.ln_weights)[-_HEAVIEST:]
-    points[3::4][: len(heaviest)] = draws.points[heaviest]
-    ln_density[3::4][: len(heaviest)] = draws.ln_density[heaviest]
-    goal = _Scouting(level=0.0, limit=0.0)
-    if draws.effective > _SCOUTING_EFFICIENCY * draws.count:
-        rows = evenly_spaced(draws.weights, _SCOUTED_DRAWS)
-        located = proposal.locate(draws.points[rows])
-        level = np.quantile(draws.ln_density[rows] - located.ln_proposal, _BONUS_QUANTILE)
-        goal = _Scouting(level=float(level), limit=_MAX_BONUS)
-        bonuses = np.exp(goal(draws.ln_density[rows], located) - draws.ln_density[rows])
-        rows = rows[evenly_spaced(clipped(bonuses), WALKERS // 4)]
-        points[1::4] = draws.points[rows]
-        ln_density[1::4] = draws.ln_density[rows]
-    return Walk(
-        points=points,
-        ln_density=ln_density,
-        proposal=proposal,
-        goal=goal,
-        step=trail.step,
-        moves=moves,
-        probes=True,
-    )
-
-
 def _unseen(everyone: Draws, proposal: Proposal, count: int) -> NDArray[np.intp]:
     """The rows of all populations' draws where `count` from this proposal would never fall, if they matter."""
     if not len(everyone.points):
         return np.empty(0, int)
-    rows, repeats = np.unique(evenly_spaced(everyone.weights, _SCOUTED_DRAWS), return_counts=True)
+    rows, repeats = np.unique(evenly_spaced(everyone.weights, _TYPICAL_DRAWS), return_counts=True)
     ln_posterior = everyone.ln_density[rows] - everyone.ln_integral.value
     is_seen = ln_posterior - proposal.locate(everyone.points[rows]).ln_proposal < np.log(_NEVER * count)
     repeats = repeats[~is_seen]
@@ -197,7 +155,9 @@ def _beyond_draws(trails: Sequence[Trail], proposals: Sequence[Proposal], everyo
     ln_density = np.concatenate([trail.ln_density[-1] for trail in trails])
     ln_proposals = np.array([proposal.locate(points).ln_proposal for proposal in proposals])
     ln_weights = ln_density - ln_sum(ln_proposals) + np.log(len(proposals))
-    is_beyond = ln_weights > ln_sum(everyone.ln_weights) + np.log(_TOO_HEAVY)
+    is_beyond = ln_weights > ln_sum(everyone.ln_weights) + np.log(
+        min(_TOO_HEAVY, _OUTWEIGHS / everyone.effective)
+    )
     return points[is_beyond] if is_beyond.sum() > _STRAY_WALKERS else points[:0]
 
 

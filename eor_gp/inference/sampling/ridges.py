@@ -6,6 +6,7 @@ its coordinates. That shear keeps volumes, and it holds beyond the samples, wher
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .weights import moments
 _MIN_GAIN = 0.1  # ln of the factor by which a shear must thin the samples
 _SAMPLES_PER_TERM = 3  # fewer effective samples than this for each term of a quadratic are not fitted
 _MAX_SHEARS = 8
+_FEW_PARAMETERS = 5
+_CHOICES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +65,34 @@ def fit_shears(
     """
     curved = int(np.sum(~linear))
     quadratic_terms = curved * (curved + 1) / 2
-    shears: list[Shear] = []
     if curved < 2 or effective < _SAMPLES_PER_TERM * (quadratic_terms + len(linear)):
-        return shears, probits
+        return [], probits
     needed_gain = _MIN_GAIN + 1.5 * quadratic_terms / effective  # chance alone gives about that
-    while len(shears) < min(curved - 1, _MAX_SHEARS):
+    # A shear can spoil a ridge that depends on what it moves, so with few parameters several orders are tried.
+    choices = _CHOICES if curved <= _FEW_PARAMETERS else 1
+
+    def best_sequence(points: Array, probits: Probits, most: int) -> _Sequence:
+        best = _Sequence(gain=0.0, shears=[], probits=probits)
+        if most == 0:
+            return best
         quadratics = _Quadratics(points, weights, linear)
-        direction, gain = _best_direction(quadratics, points, weights, probits)
-        if not gain > needed_gain:
-            break
-        shears.append(quadratics.shear(direction))
-        points = shears[-1].forward(points)[0]
-        probits = probits.without(direction != 0)
-    return shears, probits
+        for gain, direction in _ranked_directions(quadratics, points, weights, probits)[:choices]:
+            if gain > needed_gain:
+                shear = quadratics.shear(direction)
+                rest = best_sequence(shear.forward(points)[0], probits.without(direction != 0), most - 1)
+                total = gain - needed_gain + rest.gain
+                if total > best.gain:
+                    best = _Sequence(total, [shear, *rest.shears], rest.probits)
+        return best
+
+    found = best_sequence(points, probits, most=min(curved - 1, _MAX_SHEARS))
+    return found.shears, found.probits
+
+
+class _Sequence(NamedTuple):
+    gain: float
+    shears: list[Shear]
+    probits: Probits
 
 
 class _Quadratics:
@@ -150,10 +168,10 @@ class _Quadratics:
         return slopes, (upper + upper.T) / 2
 
 
-def _best_direction(
+def _ranked_directions(
     quadratics: _Quadratics, points: Array, weights: Array, probits: Probits
-) -> tuple[Array, float]:
-    """The direction of the best shear, and ln of the factor by which it thins the samples.
+) -> list[tuple[float, Array]]:
+    """Directions for a shear, each after ln of the factor by which it thins the samples. The best is first.
 
     The comparison is with a Gaussian in the probits. A parameter that has one can only move by itself,
     and loses it. The others can move in any combination.
@@ -168,8 +186,10 @@ def _best_direction(
         variance_ratio = quadratics.least_variance(direction) * (direction @ precision @ direction)
         return float(np.nan_to_num(-0.5 * np.log(variance_ratio) - ln_slopes[direction != 0].sum()))
 
-    candidates = list(np.eye(len(precision))[quadratics.curved])
+    ranked = [(gain_of(axis), axis) for axis in np.eye(len(precision))[quadratics.curved]]
+    ranked.sort(key=lambda pair: -pair[0])
     if np.count_nonzero(~probits.box.bounded[quadratics.curved]) > 1:
-        candidates += list(quadratics.likely_directions() * ~probits.box.bounded)
-    gains = [gain_of(direction) for direction in candidates]
-    return candidates[int(np.argmax(gains))], max(gains)
+        oblique = max(quadratics.likely_directions() * ~probits.box.bounded, key=gain_of)
+        if gain_of(oblique) > ranked[0][0] + _MIN_GAIN:
+            ranked.insert(0, (gain_of(oblique), oblique))
+    return ranked

@@ -31,6 +31,11 @@ _ROUND_AIM = 1.0  # of the effective samples that are wanted
 _UNTRAINED = 0.03  # effective samples a draw. Below this, walkers teach a proposal more cheaply than draws.
 _POOR = 0.015  # effective samples a draw. Below this, draws are given moves.
 _PATIENT_ROUNDS = 5  # in which the proposals alone are left to improve
+_SLOWEST_GROWTH = 1.1  # of the draws, from round to round
+_FASTEST_GROWTH = 3.0
+_WALK_PER_DIMENSION = 12  # moves
+_LONG_WALK = 30
+_LONGEST_WALK = 48
 _MAX_MOVES = 63
 _USABLE = 100  # effective samples. With fewer, an unconverged run returns its walkers instead.
 
@@ -95,7 +100,7 @@ def sample(
     verdict = judge(state, target, sampling.ess) if state.populations[0].draws else None
     with progress("Sampling") as report:
         while verdict is None or (verdict.problems and state.cost.evaluations < budget):
-            effort = _next_effort(state, verdict, sampling.ess)
+            effort = _next_effort(state, verdict, sampling.ess, target)
             state = next_round(
                 workers, state, effort, np.random.default_rng([sampling.seed, state.rounds + 1])
             )
@@ -119,22 +124,23 @@ def _first_state(workers: Workers, stored: State | None, seed: int) -> State:
     return replace(state, populations=(*state.populations, *map(Population, trails)), cost=state.cost + cost)
 
 
-def _next_effort(state: State, verdict: Verdict | None, ess: float) -> Effort:
+def _next_effort(state: State, verdict: Verdict | None, ess: float, target: Target) -> Effort:
     """Aim at the effective samples that are wanted, but grow slowly: the proposals improve with each round."""
     populations = len(state.populations)
+    # With one parameter, the draws leave the walkers nothing to find.
+    shortest_walk = int(np.clip(_WALK_PER_DIMENSION * (np.sum(~target.linear) - 1), 3, _LONG_WALK))
     if verdict is None:
-        renewal = min(each.trail.renewal for each in state.populations)
-        return Effort(draws=_FIRST_DRAWS // populations, walk=int(np.clip(3 / max(renewal, 1e-3), 4, 24)))
+        return Effort(draws=_FIRST_DRAWS // populations, walk=shortest_walk)
     last = state.effort
     if verdict.efficiency < _POOR and state.rounds >= _PATIENT_ROUNDS and last.moves < _MAX_MOVES:
         return replace(last, moves=2 * last.moves + 1)
     if verdict.efficiency < _UNTRAINED and state.rounds < _PATIENT_ROUNDS:
-        return replace(last, draws=int(1.4 * last.draws), walk=min(2 * last.walk, 48))
+        return replace(last, draws=int(1.4 * last.draws), walk=min(2 * last.walk, _LONGEST_WALK))
     wanted = _ROUND_AIM * max(ess, MIN_ESS) / max(verdict.efficiency, 1e-9) / populations
-    fastest = 4
-    draws = np.clip(wanted, 1.2 * last.draws, fastest * last.draws)
+    draws = np.clip(wanted, _SLOWEST_GROWTH * last.draws, _FASTEST_GROWTH * last.draws)
     draws = min(draws, max(_MAX_DRAWS, 8 * ess) / populations)
-    return replace(last, draws=int(draws), walk=int(np.clip(draws / (2 * WALKERS), 4, 48)))
+    walk = np.clip(draws / (2 * WALKERS), shortest_walk, _LONGEST_WALK)
+    return replace(last, draws=int(draws), walk=int(walk))
 
 
 def _result(state: State, verdict: Verdict, target: Target) -> Samples:

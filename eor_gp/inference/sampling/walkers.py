@@ -15,10 +15,10 @@ from .workers import Workers
 
 WALKERS = 256  # in each population
 SNAPSHOTS = 12  # the most positions that are kept of a walker's trail
-FIRST_STEP = 0.5
+FIRST_STEP = 1.0
+_LONGEST_STEP = 1.3
 _JUMP_SHARE = 0.3  # of the moves are independent draws from the proposal
 _PROBE_EVERY = 3  # moves
-_STEP_SCATTER = 0.8  # of ln length
 _ACCEPTANCE = 0.35  # of local steps, which their length is tuned to
 
 
@@ -78,7 +78,7 @@ class Walk:
         ln_density: The target's there: (walkers,).
         proposal: What guides them.
         goal: What they follow.
-        step: The typical length of a local step, as `Proposal.step` takes it.
+        step: The greatest length of a local step, as `Proposal.step` takes it.
         moves: How many each makes.
         probes: Whether some of them are those of `Chains.probe`.
     """
@@ -118,7 +118,7 @@ class Chains:
         """Propose a local step or a jump to each walker. This leaves `goal` invariant."""
         count = len(self.ln_density)
         is_local = rng.random(count) > _JUMP_SHARE
-        local_lengths = np.minimum(step * rng.lognormal(0.0, _STEP_SCATTER, count), 0.99)
+        local_lengths = np.minimum(step * rng.random(count), 0.99)
         lengths = np.where(is_local, local_lengths, 1.0)
         there = self._proposal.step(self.here, lengths, rng)
         accepted = self._decide(goal, there, there.ln_proposal - self.here.ln_proposal, rng)
@@ -192,7 +192,7 @@ def _joined(walk: Walk, groups: Sequence[_GroupTrail]) -> Trail:
     return Trail(
         points=np.concatenate([group.points for group in groups], axis=1),
         ln_density=np.concatenate([group.ln_density for group in groups], axis=1),
-        step=float(np.clip(walk.step * np.clip(acceptance / _ACCEPTANCE, 0.3, 2.0), 1e-6, 1.0)),
+        step=float(np.clip(walk.step * np.clip(acceptance / _ACCEPTANCE, 0.3, 2.0), 1e-6, _LONGEST_STEP)),
         renewal=float(np.mean([group.renewal for group in groups])),
         moves=walk.moves,
     )

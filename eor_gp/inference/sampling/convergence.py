@@ -19,6 +19,7 @@ from .weights import effective_size
 
 MIN_ESS = 800  # with fewer, the tests have no power
 LN_POSTERIOR = "ln posterior"  # is tested like a parameter
+_ADVICE = "Repeat the run with a larger --max-steps."
 _FEATURES = ("mean", "width", "lowest 5%", "highest 5%", "lowest 1%", "highest 1%")
 _TAILS = slice(2, None)  # of the features
 _TAIL_SHARE = 0.2  # of the effective samples, which the weight of each tail must be as well known as from
@@ -69,13 +70,15 @@ def judge(state: State, target: Target, ess: float) -> Verdict:
     efficiency = _typical_efficiency(rounds[-1])
     problems = list(_shortages(features, sizes, reached, needed))
     if state.missed:
-        message = f"One population found a mode or a tail in {state.missed} that another had missed."
+        message = (
+            f"One population found a mode or a tail in {state.missed} that another had missed. {_ADVICE}"
+        )
         problems.append(Problem(state.missed, "missed_mode", message))
     if state.uncovered:
         message = (
             f"Walkers still find more of the posterior, far out in {state.uncovered}, than the samples cover."
         )
-        problems.append(Problem(state.uncovered, "still_growing", message))
+        problems.append(Problem(state.uncovered, "still_growing", f"{message} {_ADVICE}"))
     if all(len(each.points) for each in populations):
         problems += _disagreements(features, populations)
     if len(rounds) == 2 and all(len(each.points) for each in rounds):
@@ -141,6 +144,10 @@ class _Features:
         """The samples of equal weight that would give each average as well: (features, names)."""
         return np.where(self.tested, self.spread / self.averages(draws).variance, np.inf)
 
+    def scarcest(self, sizes: Array) -> str:
+        """The parameter whose mean has the fewest of the `effective_sizes`. ln posterior is named only alone."""
+        return self.names[int(np.argmin(sizes[0, :-1]))] if len(self.names) > 1 else LN_POSTERIOR
+
     def worst(self, scores: Array) -> tuple[str, str, float]:
         """The name, the feature and the value of the highest of the tested (features, names) `scores`."""
         scores = np.where(self.tested, np.nan_to_num(scores), -np.inf)
@@ -161,12 +168,12 @@ class _Features:
 
 
 def _too_few(name: str, finding: str) -> Problem:
-    return Problem(name, "too_few_samples", f"{name} {finding}.")
+    return Problem(name, "too_few_samples", f"{name} {finding}. {_ADVICE}")
 
 
 def _shortages(features: _Features, sizes: Array, reached: float, needed: float) -> Iterator[Problem]:
     if reached < needed:
-        name = features.names[int(np.argmin(sizes[0]))]
+        name = features.scarcest(sizes)
         yield _too_few(name, f"has {reached:.0f} effective samples, and needs {needed:.0f}")
         return
     shortfalls = np.zeros(sizes.shape)
@@ -193,7 +200,7 @@ def _disagreements(features: _Features, populations: Sequence[Draws]) -> Iterato
     if score <= _DISAGREEMENT:
         name, feature, score = LN_POSTERIOR, "integral", in_integral
     message = f"Independent populations disagree on the {feature} of {name}, by {score:.1f} standard errors."
-    yield Problem(name, "populations_disagree", message)
+    yield Problem(name, "populations_disagree", f"{message} {_ADVICE}")
 
 
 def _worst_pulls(means: Array, variances: Array) -> Array:
@@ -214,16 +221,16 @@ def _growth(features: _Features, earlier: Draws, later: Draws) -> Iterator[Probl
     if score > _GROWTH:
         message = (
             f"The {feature} of {name} is still {'moving' if feature == 'mean' else 'growing'} from round to "
-            "round. The posterior may have a long ridge, a funnel or no bound there."
+            "round. The posterior may have a long ridge, a funnel or no bound there. Check its bounds."
         )
-        yield Problem(name, "still_growing", message)
+        yield Problem(name, "still_growing", f"{message} {_ADVICE}")
 
 
 def _unconfirmed(
     features: _Features, sizes: Array, rounds: Sequence[Draws], populations: Sequence[Draws], needed: float
 ) -> Iterator[Problem]:
     """Agreement means nothing unless both rounds, and every population, have samples enough to disagree."""
-    name = features.names[int(np.argmin(sizes[0]))]
+    name = features.scarcest(sizes)
     if len(rounds) < 2 or min(each.effective for each in rounds) < _ROUND_SHARE * needed:
         yield _too_few(name, "has too few samples in two successive rounds to show that it has settled")
     elif min(each.effective for each in populations) < _POPULATION_SHARE * needed / len(populations):

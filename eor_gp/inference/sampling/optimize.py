@@ -10,7 +10,7 @@ from .box import Box, LogDensity
 
 _NUDGE = 1e-4  # of the samples' spread
 _WALL_HEIGHT = 100.0  # the cost of an impossible point: finite, so that a line search can back away from it
-_OPTIONS = {"maxiter": 400, "ftol": 1e-10, "gtol": 1e-4, "maxcor": 30}
+_OPTIONS = {"maxiter": 400, "ftol": 1e-9, "gtol": 1e-4, "maxcor": 30}
 
 
 @batch_arithmetic()
@@ -30,18 +30,18 @@ def maximize(log_density: LogDensity, box: Box, samples: Array, start: Array) ->
     directions = _principal_steps(box.free(samples))
     size = len(start)
     stencil = _NUDGE * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
-    cost_at_start = -log_density(start[None])[0]
+    at_start = log_density(start[None])[0]
 
     def points_at(offsets: Array) -> Array:
         return box.physical(origin + offsets @ directions)
 
     def cost_and_gradient(offset: Array) -> tuple[float, Array]:
-        here, ahead, behind = np.split(-log_density(points_at(offset + stencil)), [1, 1 + size])
+        here, ahead, behind = np.split(at_start - log_density(points_at(offset + stencil)), [1, 1 + size])
         gradient = (ahead - behind) / (2 * _NUDGE)
-        return min(here[0], cost_at_start + _WALL_HEIGHT), np.where(np.isfinite(gradient), gradient, 0.0)
+        return min(here[0], _WALL_HEIGHT), np.where(np.isfinite(gradient), gradient, 0.0)
 
     result = minimize(cost_and_gradient, np.zeros(size), jac=True, method="L-BFGS-B", options=_OPTIONS)
-    return points_at(result.x) if result.fun < cost_at_start else start
+    return points_at(result.x) if result.fun < 0 else start
 
 
 def _principal_steps(samples: Array) -> Array:

@@ -107,7 +107,7 @@ def sample(
             if checkpoint:
                 write_checkpoint(checkpoint, state)
             verdict = judge(state, target, sampling.ess)
-            note = verdict.problems[0].message if verdict.problems else ""
+            note = verdict.problems[0].message.partition(". ")[0] if verdict.problems else ""
             report(min(verdict.ess / sampling.ess, 0.99), f"round {state.rounds}: {note}")
     return _result(state, verdict, target)
 

@@ -18,13 +18,14 @@ from .target import Target
 Result = TypeVar("Result")
 
 _PATIENCE = 1.0  # s. Local processes take about as long to start, so a shorter run does without them.
+_MANY_PARAMETERS = 12  # a run with as many is sure to be long
 
 
 class Workers:
     """A `Parallel` whose workers each unpickle the target once.
 
     A job carries its own random numbers, so its result does not depend on who runs it. Local processes
-    are started only when the work has proved long, and this process does the jobs until they are ready.
+    are started only for long work, and this process does the jobs until they are ready.
 
     Args:
         target: The first argument of every job.
@@ -35,7 +36,8 @@ class Workers:
         self.target = target
         self._parallel = parallel
         self._executor = parallel.executor  # None once the workers have failed to start
-        self._start_time = time.monotonic()
+        is_long = len(target.box.start) >= _MANY_PARAMETERS
+        self._sending_time = time.monotonic() + (0.0 if is_long else _PATIENCE)
         self._pickled = b""
         self._loading: list[Future[None]] = []
 
@@ -52,7 +54,7 @@ class Workers:
     def _are_ready(self) -> bool:
         """Whether the workers have the target. It is sent to them when the time has come."""
         is_local_pool = self._parallel.local_cores > 1
-        if self._executor is None or (is_local_pool and time.monotonic() < self._start_time + _PATIENCE):
+        if self._executor is None or (is_local_pool and time.monotonic() < self._sending_time):
             return False
         try:
             if not self._loading:

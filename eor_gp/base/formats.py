@@ -27,6 +27,9 @@ FITTED_DATA = FileKind("list of fitted data", 1)
 PART = FileKind("part of a job", 1)  # one result of `Parallel.resumable_map`
 CACHE_ENTRY = FileKind("cache entry", 1)
 TABLE = FileKind("table of data", 1)  # the CSV of `datasets.canonical`
+BAND_POWERS = FileKind("set of band powers", 1)
+LIKELIHOOD_TABLE = FileKind("table of a likelihood", 1)
+DISTANCES = FileKind("set of distances", 1)
 
 FIT_SUMMARY = FileKind("summary of a fit", 1)
 CHECKPOINT = FileKind("checkpoint", 2)

@@ -131,6 +131,10 @@ class Part:
         """The limits that it puts on any parameter of this run, cosmological ones included."""
         return {}
 
+    def cosmology_defaults(self, setup: Setup) -> Cosmology:
+        """The arguments that CLASS gets in this run, where the run gives them no value itself."""
+        return {}
+
     def idle_parameters(self, setup: Setup) -> frozenset[str]:
         """Those of its parameters that have no effect on what this run needs."""
         return frozenset()

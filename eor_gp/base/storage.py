@@ -104,12 +104,18 @@ def read_json(path: Path, kind: FileKind) -> dict[str, Any]:
 
 
 def write_arrays(
-    path: Path, kind: FileKind, arrays: Mapping[str, Any], provenance: Mapping[str, Any] | None = None
+    path: Path,
+    kind: FileKind,
+    arrays: Mapping[str, Any],
+    provenance: Mapping[str, Any] | None = None,
+    *,
+    compressed: bool = False,
 ) -> None:
     """Write an .npz file of this `kind`. Its entry `provenance` is JSON text that says how it was made."""
     description = to_json(stamped(kind, provenance or {}))
+    save = np.savez_compressed if compressed else np.savez
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, provenance=description, allow_pickle=False, **arrays)
+        save(file, provenance=description, allow_pickle=False, **arrays)
 
 
 def read_arrays(path: Path, kind: FileKind) -> tuple[Arrays, dict[str, Any]]:

@@ -12,7 +12,7 @@ from eor_gp.base.folders import JOB_FILE, read_job
 from eor_gp.base.identity import differences
 from eor_gp.base.options import option_default
 from eor_gp.base.parameters import UNBOUNDED
-from eor_gp.likelihoods.base import Likelihood
+from eor_gp.likelihoods.base import Calibration, Likelihood
 from eor_gp.likelihoods.prior import Prior
 from eor_gp.theory.choice import SHIPPED_PARAMETERS
 from eor_gp.theory.class_run import THERMODYNAMICS, class_derived
@@ -70,6 +70,7 @@ def check_roles(run: Run, nuisance: Collection[str], derived: Collection[str], h
 def check_setup(posterior: "Posterior", host: bool) -> None:
     """Refuse what only the theory shows to be wrong: owners, bounds, priors, and the starting point."""
     _check_owners(posterior, host)
+    _check_calibrations(posterior)
     _check_domains(posterior)
     _check_gaussian_priors(posterior)
     _check_start(posterior, host)
@@ -150,6 +151,19 @@ def _check_owners(posterior: "Posterior", host: bool) -> None:
         if name not in nuisance and not host:
             hint = f" {suggest(name, nuisance)}" if nuisance else ""
             raise InputError(f"{name!r} is used by no likelihood of this run.{hint}", name=name)
+
+
+def _check_calibrations(posterior: "Posterior") -> None:
+    """A run varies each calibration, or else fixes it in so many words."""
+    for owner, likelihood in posterior.likelihoods.items():
+        for name, parameter in likelihood.nuisance.items():
+            if isinstance(parameter, Calibration) and name not in posterior.run.parameters:
+                entry = [parameter.default, *parameter.bounds, parameter.step, 1, parameter.role]
+                raise InputError(
+                    f"{owner} needs its calibration {name!r} among the parameters. In a .param file, add "
+                    f"data.parameters[{name!r}] = {entry}",
+                    name=owner,
+                )
 
 
 def _check_domains(posterior: "Posterior") -> None:

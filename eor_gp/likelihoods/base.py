@@ -27,6 +27,11 @@ class Nuisance(Parameter):
     role: str = "nuisance"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Nuisance):
+    """A `Nuisance` that a run must list, since holding it unasked would make the errors too small."""
+
+
 @dataclass(frozen=True)
 class DataSource:
     """What a summary says of a likelihood's data.

@@ -11,6 +11,12 @@ from eor_gp.datasets.names import cite_key
 from .base import Likelihood
 
 CMB_TAU = "the CMB's optical depth"  # its large-scale polarization, or a tau that was fitted to that
+CMB_LARGE_SCALES = "the CMB's temperature below l = 30"
+CMB_SMALL_SCALES = "the CMB's spectra above l = 1000"  # where Planck and ACT see the same sky
+CMB_LENSING = "the CMB's lensing"  # Planck's and ACT's maps of it share sky, and are correlated
+PLANCK_SPECTRA = "the spectra that Planck measured above l = 30"  # or a tau that was fitted to them
+DESI_BAO = "DESI's baryon acoustic oscillations"
+SUPERNOVAE = "the distances of supernovae"  # every compilation shares many with the others
 UV_GALAXIES = "the galaxies' UV light"  # their luminosity functions, or the densities summed from those
 # What a row of a published table stands for. See `published_results`.
 FOREST_FIT = "fit"  # a paper's x_HI, photoionization rate and mean free path at one redshift
@@ -20,6 +26,17 @@ BACKGROUND = "ionizing background"  # its emissivity there, which is its rate ov
 # to. These are known without that trial, by patterns of their names.
 _USED_BY_HOSTS = {
     CMB_TAU: ("fake_planck*", "*[Pp]lanck*lowl?EE*", "*[Pp]lanck*_lowl", "*lollipop*", "simlow"),
+    CMB_LARGE_SCALES: ("*[Pp]lanck*lowl?TT*", "*[Pp]lanck*_lowl"),
+    CMB_SMALL_SCALES: ("*[Pp]lanck*highl*", "*hillipop*"),
+    CMB_LENSING: ("*[Pp]lanck*[Ll]ensing*", "act_dr6_lenslike*"),
+    DESI_BAO: ("bao?desi*",),
+    SUPERNOVAE: ("sn.*", "Pantheon*", "JLA*"),
+}
+_REMEDIES = {
+    frozenset({"eor_act", "eor_planck_highl"}): " Set eor_planck_highl.dataset = 'plik_lite_cut'.",
+    frozenset({"eor_tau", "eor_planck_highl"}): (
+        " Use eor_planck_lowl_ee, or a tau from large scales alone, such as 'pagano20_lowe'."
+    ),
 }
 
 
@@ -62,7 +79,7 @@ def refuse_double_counting(
                 message = (
                     f"{name} cannot be run with {other}: both use {min(shared)}, which would count twice."
                 )
-                raise InputError(message, name=name)
+                raise InputError(message + _REMEDIES.get(frozenset({name, other}), ""), name=name)
 
 
 def _used_by_host(name: str) -> frozenset[str]:

@@ -14,7 +14,7 @@ from eor_gp.datasets.cmb_spectra import CmbNoise, CmbSpectra, read_cmb_noise, re
 from eor_gp.theory.prediction import Prediction
 
 from .base import DataSource, Forecast
-from .overlap import CMB_TAU
+from .overlap import CMB_LARGE_SCALES, CMB_SMALL_SCALES, CMB_TAU, PLANCK_SPECTRA
 
 MAX_L = 10_000
 _ARCMIN = np.radians(1 / 60)
@@ -42,7 +42,7 @@ class PlanckMock(Forecast):
     """
 
     name = "eor_planck_mock"
-    uses = frozenset({CMB_TAU})
+    uses = frozenset({CMB_TAU, CMB_LARGE_SCALES, CMB_SMALL_SCALES, PLANCK_SPECTRA})
 
     l_min: int = 2
     l_max: int = 3000

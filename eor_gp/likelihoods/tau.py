@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from eor_gp.base.arrays import Array
 from eor_gp.base.parts import Needs
 from eor_gp.datasets.measurements import Measurements
-from eor_gp.datasets.tau import load_tau
+from eor_gp.datasets.tau import load_tau, tau_keys
 from eor_gp.theory.prediction import Prediction
 
 from .measured import Measured
-from .overlap import CMB_TAU
+from .overlap import CMB_TAU, PLANCK_SPECTRA
+
+_OF_LARGE_SCALES_ALONE = ("pagano20_lowe", "npipe20", "class25")  # of the shipped measurements
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,13 +32,20 @@ class OpticalDepth(Measured[Measurements]):
 
     name = "eor_tau"
     column = "tau"
-    uses = frozenset({CMB_TAU})
 
     dataset: str = "paper_prior"
 
     def load(self) -> Measurements:
         """The optical depth of `dataset`."""
         return load_tau(self.dataset)
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The CMB's optical depth, and Planck's spectra if it is a shipped value that was fitted to them."""
+        key = str(self.dataset).partition("@")[0]
+        if key in tau_keys() and key not in _OF_LARGE_SCALES_ALONE:
+            return frozenset({CMB_TAU, PLANCK_SPECTRA})
+        return frozenset({CMB_TAU})
 
     @property
     def needs(self) -> Needs:

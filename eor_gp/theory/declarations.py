@@ -6,9 +6,9 @@ from typing import Self, TypeVar
 
 from eor_gp.base.errors import InputError
 from eor_gp.base.parameters import UNBOUNDED, Derived, Interval, JointPrior, Parameter, intersection
-from eor_gp.base.parts import Part, Setup
+from eor_gp.base.parts import Cosmology, Part, Setup
 
-Description = TypeVar("Description", bound=Parameter | Derived)
+Description = TypeVar("Description")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Declarations:
         joint_priors: The factors of the prior that tie parameters together.
         domains: Where every part holds, for each parameter that one limits, cosmological ones included.
         idle: The parameters that have no effect on what the run needs.
+        cosmology_defaults: The arguments that CLASS gets unless the run gives them.
     """
 
     parameters: Mapping[str, Parameter]
@@ -28,6 +29,7 @@ class Declarations:
     joint_priors: tuple[JointPrior, ...]
     domains: Mapping[str, Interval]
     idle: frozenset[str]
+    cosmology_defaults: Cosmology
 
     @classmethod
     def of(cls, parts: Sequence[Part], setup: Setup) -> Self:
@@ -49,6 +51,9 @@ class Declarations:
             joint_priors=tuple(dict.fromkeys(prior for part in parts for prior in part.joint_priors)),
             domains=domains,
             idle=frozenset(parameters.keys() - used),
+            cosmology_defaults=merged(
+                [(type(part).__name__, part.cosmology_defaults(setup)) for part in parts]
+            ),
         )
 
 

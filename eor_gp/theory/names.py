@@ -27,7 +27,7 @@ _OTHER_SPECIES = re.compile(r".*(idm|dcdm).*|.*ncdm_psd.*")
 # The settings for which a massive species weighs what NEUTRINO_EV says.
 _USUAL_NEUTRINOS = {"T_ncdm": 0.71611, "ksi_ncdm": 0.0, "T_cmb": T_CMB}
 NEUTRINO_SUMS = ("M_tot", "M_nu", "Mnu", r"{\sum}m_nu", r"{\sum}mnu")  # MontePython's names for it, in eV
-_MASSES = frozenset({"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
+MASSES = frozenset({"m_ncdm", "omega_ncdm", "Omega_ncdm", *NEUTRINO_SUMS})
 COSMOLOGICAL = (*(name for group in _ALTERNATIVES for name in group), *NEUTRINO_SUMS)
 
 # MontePython 3.6 rewrites the parameters that match this too, and `class_arguments` does not.
@@ -157,13 +157,13 @@ def other_matter(cosmology: Cosmology) -> list[str]:
 
 def require_mass(cosmology: Cosmology) -> None:
     """Refuse a massive species whose mass was forgotten, which CLASS would take for more radiation."""
-    if np.any(cosmology.get("N_ncdm", 0)) and _MASSES.isdisjoint(cosmology):
+    if np.any(cosmology.get("N_ncdm", 0)) and MASSES.isdisjoint(cosmology):
         raise InputError("N_ncdm needs a mass: m_ncdm, M_tot or omega_ncdm.", name="N_ncdm")
 
 
 def _require_companions(cosmology: Mapping[str, Any]) -> None:
     """CLASS reads some parameters only beside others, and a list only as text."""
-    masses = sorted(cosmology.keys() & _MASSES)
+    masses = sorted(cosmology.keys() & MASSES)
     if masses and not np.any(cosmology.get("N_ncdm", 0)):
         raise InputError(f"{masses[0]!r} needs N_ncdm, the number of massive species.", name=masses[0])
     for name, value in cosmology.items():

@@ -79,7 +79,7 @@ class Theory:
         self._own_names = setting_names(self.model).union(self.declared.parameters)
         self._fixed_cosmology = {
             name: as_number(name, value) if name in COSMOLOGICAL else value
-            for name, value in self.fixed.items()
+            for name, value in {**self.declared.cosmology_defaults, **self.fixed}.items()
             if name not in self._own_names
         }
         self.varied_cosmology = tuple(name for name in self.varied if name not in self._own_names)

@@ -163,7 +163,7 @@ def act_lensing(folder: Path) -> None:
 def distances(sources: Path) -> None:
     """DESI's BAO and the Union3 supernovae."""
     stem = sources / "desi_dr2_bao/desi_gaussian_bao_ALL_GCcomb"
-    z, values, quantities = np.loadtxt(f"{stem}_mean.txt", dtype=str).T
+    z, values, quantities = np.loadtxt(f"{stem}_mean.txt", dtype=str, skiprows=1).T
     write(
         "desi_dr2",
         formats.DISTANCES,

@@ -103,6 +103,7 @@ class eor_class(CobayaClass):
             run = self._as_run(model, pack, inputs)
             self.posterior = Posterior(run, host=True)
             self._require_all_parameters(self.posterior, model)
+            hosted.refuse_calibration_twice(self.posterior, _not_flat(model), "Give {name} a flat prior.")
             self.extra_args.update({name: run.settings[name] for name in self.extra_args})  # absolute paths
             for each in pack:
                 each.posterior = self.posterior
@@ -217,6 +218,12 @@ class eor_class(CobayaClass):
         for component in model.components:
             component.set_cache_size(component._states.maxlen)  # which empties it
         return loglikes if np.isfinite(list(loglikes.values())).any() else {}
+
+
+def _not_flat(model: Any) -> list[str]:
+    """The sampled parameters whose own priors are not uniform."""
+    priors = zip(model.parameterization.sampled_params(), model.prior.pdf, strict=True)
+    return [name for name, prior in priors if prior.dist.name != "uniform"]
 
 
 def _central_inputs(model: Any) -> tuple[Array, hosted.HostInputs]:

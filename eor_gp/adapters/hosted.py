@@ -12,6 +12,7 @@ from eor_gp.base.errors import InputError
 from eor_gp.base.parameters import Parameter
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.validation import refuse_idle_parameters
+from eor_gp.likelihoods.base import Calibration
 from eor_gp.likelihoods.overlap import CMB_TAU, refuse_double_counting
 from eor_gp.theory.choice import OWN_NAMES, SURROGATE
 from eor_gp.theory.prediction import Prediction
@@ -107,6 +108,22 @@ def pack_derived(
     """The value `name` that one of eor-gp's likelihoods derives. The arguments are as for `pack_loglike`."""
     with np.errstate(all="ignore"):
         return float(posterior.derive(name, prediction, posterior.nuisance(values))[0])
+
+
+def refuse_calibration_twice(posterior: Posterior, constrained: Collection[str], remedy: str) -> None:
+    """Refuse a run in which both eor_prior and the host put a prior on a calibration.
+
+    Args:
+        posterior: The run.
+        constrained: The parameters on which the host has a prior that is not flat.
+        remedy: A sentence that says how to remove the host's, with {name} for the parameter.
+    """
+    for name, parameter in posterior.nuisance_parameters.items():
+        has_our_prior = isinstance(parameter, Calibration) and parameter.sd and name in posterior.names
+        if has_our_prior and name in constrained:
+            message = f"The prior on {name!r} would count twice, since eor_prior applies it too."
+            with posterior.run.located():
+                raise InputError(f"{message} {remedy.format(name=name)}", name=name)
 
 
 def refuse_tau_twice(

@@ -85,7 +85,9 @@ class TauSamples:
         with np.errstate(divide="ignore"):
             ln_weights = np.log(self.weights) + ln_factors
         weights = np.exp(ln_weights - ln_weights.max())
-        return TauSamples(self.values, weights, self.ess * effective_size(weights) / effective_size(self.weights))
+        return TauSamples(
+            self.values, weights, self.ess * effective_size(weights) / effective_size(self.weights)
+        )
 
     def histogram(self) -> TauDensity:
         """The density in bins of equal width."""

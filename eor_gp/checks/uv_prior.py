@@ -150,4 +150,7 @@ def _fitted(posterior: Posterior, sampling: Sampling) -> dict[str, Array]:
     result = fit(posterior, sampling)
     if not result.converged:
         raise InputError("The fit to the UV data alone did not converge. Try another --seed.")
-    return {"samples": result.draws(round(_KEPT * sampling.ess)), "evidence": np.array(astuple(evidence(result, sampling.seed)))}
+    return {
+        "samples": result.draws(round(_KEPT * sampling.ess)),
+        "evidence": np.array(astuple(evidence(result, sampling.seed))),
+    }

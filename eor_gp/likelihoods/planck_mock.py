@@ -42,7 +42,6 @@ class PlanckMock(Forecast):
     """
 
     name = "eor_planck_mock"
-    uses = frozenset({CMB_TAU, CMB_LARGE_SCALES, CMB_SMALL_SCALES, PLANCK_SPECTRA})
 
     l_min: int = 2
     l_max: int = 3000
@@ -79,6 +78,17 @@ class PlanckMock(Forecast):
     def needs(self) -> Needs:
         """The lensed spectra up to `l_max`."""
         return Needs(l_max=self.l_max)
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The optical depth, and the real spectra for which its multipoles stand."""
+        covered = {
+            CMB_TAU: True,
+            CMB_LARGE_SCALES: self.l_min < 30,
+            PLANCK_SPECTRA: self.l_max > 30,
+            CMB_SMALL_SCALES: self.l_max > 1000,
+        }
+        return frozenset(data for data, is_covered in covered.items() if is_covered)
 
     @property
     def idle_options(self) -> dict[str, str]:

@@ -15,14 +15,10 @@ from .observable import Observable
 if TYPE_CHECKING:
     from .prediction import Prediction
 
-_ONE_MASSIVE_NEUTRINO = {
-    "N_ncdm": 1,
-    "m_ncdm": 0.06,
-    "N_ur": 2.0308,
-}  # Planck's convention, with N_eff = 3.044
-_OF_MASSLESS = frozenset(
-    {"N_ur", "N_eff", "Omega_ur", "omega_ur"}
-)  # to CLASS, N_eff is another name for N_ur
+_ONE_MASSIVE = {"N_ncdm": 1, "m_ncdm": 0.06}  # eV
+_OTHER_TWO = {"N_ur": 2.0308}  # for 3.044 in all
+_OF_MASSLESS = frozenset({"N_ur", "N_eff", "Omega_ur", "omega_ur"})  # CLASS takes N_eff for N_ur
+_TOTAL = "Neff"  # from which CLASS subtracts the massive species itself
 _OF_NON_LINEAR = frozenset({"non_linear", "non linear"})
 _CONVENTIONS = (
     "One massive neutrino is N_ncdm = 1, m_ncdm = 0.06, N_ur = 2.0308. Three of equal mass are N_ncdm = 1, "
@@ -51,13 +47,14 @@ class RealSky(Part):
         non_linear = {} if setup.names & _OF_NON_LINEAR else {"non_linear": "halofit"}
         if "N_ncdm" in setup.names:
             has_massive = as_number("N_ncdm", setup.fixed.get("N_ncdm", 1)) > 0
-            if has_massive and not setup.names & _OF_MASSLESS:
+            if has_massive and not setup.names & {*_OF_MASSLESS, _TOTAL}:
                 message = f"N_ncdm needs N_ur, or CLASS adds three massless neutrinos. {_CONVENTIONS}"
                 raise InputError(message, name="N_ncdm")
             return non_linear
         for name in sorted(setup.names & {*_OF_MASSLESS, *MASSES, "deg_ncdm"}):
             raise InputError(f"With real CMB data, {name!r} needs N_ncdm. {_CONVENTIONS}", name=name)
-        return {**non_linear, **_ONE_MASSIVE_NEUTRINO}
+        massless = {} if _TOTAL in setup.names else _OTHER_TWO
+        return {**non_linear, **_ONE_MASSIVE, **massless}
 
 
 @dataclass(frozen=True)

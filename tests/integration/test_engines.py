@@ -12,7 +12,7 @@ from eor_gp.likelihoods.tau import OpticalDepth
 from support.hosts import MONTEPYTHON, cobaya_loglikes, montepython_loglikes, needs_montepython, random_points
 from support.trials import over_the_prior, require_finite_where_possible
 
-WITH_CLASS = {"eor_planck_mock", "eor_ska", "eor_lya"}
+WITH_CLASS = {"eor_planck_mock", "eor_ska", "eor_lya", "eor_planck_highl"}
 RUNS = [
     file.stem for file in sorted(SHIPPED.glob("*.param")) if not WITH_CLASS & {*read_param(file).likelihoods}
 ]

@@ -51,6 +51,28 @@ def check_total_matter(parameters: Mapping[str, Parameter], settings: Mapping[st
             )
 
 
+def check_default_neutrinos(parameters: Mapping[str, Parameter], defaults: Mapping[str, Any]) -> None:
+    """Refuse Omega_m or S_8 beside a massive neutrino that is among the run's `defaults` alone."""
+    for name in _SCALED_TWICE:
+        if name in parameters and parameters[name].role == "cosmo" and "m_ncdm" in defaults:
+            stated = ", ".join(f"{key} = {defaults[key]}" for key in defaults if key != "non_linear")
+            raise InputError(
+                f"MontePython rewrites {name!r} without the neutrino that real CMB data assume. "
+                f"Put it in data.cosmo_arguments: {stated}.",
+                name=name,
+            )
+
+
+def with_stock_prior(data: Any) -> list[str]:
+    """The nuisance parameters on which one of MontePython's own likelihoods puts a Gaussian."""
+    return [
+        name
+        for likelihood in data.lkl.values()
+        for name in getattr(likelihood, "use_nuisance", ())
+        if getattr(likelihood, f"{name}_prior_variance", 0) > 0
+    ]
+
+
 def _check_order(parameters: Mapping[str, Parameter]) -> None:
     """MontePython writes a chain's columns by role, and labels them in the order of the file."""
     roles = [(name, each.role) for name, each in parameters.items() if each.step or each.is_derived]

@@ -112,6 +112,10 @@ def _with_pack(data: Any, run: Run, pack: Mapping[str, Likelihood]) -> ActiveRun
         guards.check_total_matter(run.parameters, run.settings)
     run, varied_texts = _as_class_sees_it(data, run)
     posterior = Posterior(run, host=True)
+    with run.located():
+        guards.check_default_neutrinos(run.parameters, posterior.theory.declared.cosmology_defaults)
+    remedy = "Set {name}_prior_variance = 0 in MontePython's likelihood."
+    hosted.refuse_calibration_twice(posterior, guards.with_stock_prior(data), remedy)
     for likelihood in pack.values():
         likelihood.join(posterior)
     _provide_derived_lkl(data, posterior)

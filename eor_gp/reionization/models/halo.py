@@ -28,9 +28,10 @@ _STAR_FORMATION = {
         8.0, lower=-10.0, upper=25.0, step=2.0, label=r"\gamma_*'", interest=Interest.HIGH
     ),
     "log10_M_peak": Parameter(
-        11.8, lower=10.0, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
+        11.8, lower=10.5, upper=13.0, step=0.3, label=r"\log_{10} M_{\rm peak}", interest=Interest.MIDDLE
     ),
-    "beta_star": Parameter(0.5, lower=0.0, upper=1.5, step=0.2, label=r"\beta_*", interest=Interest.LOW),
+    # It is fixed, since dust bends the bright end in the same way.
+    "beta_star": Parameter(0.5, lower=0.0, upper=1.5, label=r"\beta_*", interest=Interest.LOW),
     # Gas cannot cool by atomic lines in haloes much below 1e8 Msun.
     "log10_M_turn": Parameter(
         8.5, lower=8.0, upper=10.0, step=0.3, domain=(7.5, 12.0), label=r"\log_{10} M_{\rm turn}"
@@ -49,8 +50,9 @@ _APPEARANCE = {
         domain=SCATTER_RANGE,
         label=r"\sigma_{\rm UV,10}",
     ),
+    # It is fixed, since the bins tell only the scatter of the haloes that host bright galaxies.
     "sigma_UV_slope": Parameter(
-        -0.5, lower=-1.5, upper=0.3, step=0.1, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
+        -0.5, lower=-1.5, upper=0.3, label=r"{\rm d}\sigma_{\rm UV}", interest=Interest.MIDDLE
     ),
     "dust_UV": Parameter(
         0.3, lower=0.0, upper=2.0, step=0.2, domain=(0.0, 5.0), label=r"d_{\rm UV}", interest=Interest.LOW

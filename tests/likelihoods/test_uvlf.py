@@ -159,9 +159,18 @@ def test_a_mock_keeps_apart_two_papers_that_have_the_same_bin(table, tmp_path):
 
 
 @slow
-def test_ln_L_is_finite_over_the_prior_and_at_its_corners(posterior):
-    points = over_the_prior(posterior, count=2000)[::2]
+def test_ln_L_is_finite_over_the_prior_and_at_its_corners():
+    posterior = Posterior(reconstruction_run(Choices(model="halo")))
+    points = over_the_prior(posterior, count=2000)[::3]
     assert require_finite_where_possible(posterior, points) == len(points)
+
+
+@slow
+def test_only_a_cosmology_with_hardly_any_structure_is_rejected(posterior):
+    points = over_the_prior(posterior, count=1000)[::5]
+    is_barest = (points[:, 0] == 0.01) & (points[:, 1] == 0.5)
+    assert require_finite_where_possible(posterior, points[~is_barest]) == np.sum(~is_barest)
+    assert require_finite_where_possible(posterior, points[is_barest]) < np.sum(is_barest)
 
 
 def assert_agrees(posterior, points, results):

@@ -53,7 +53,9 @@ def mock(param: Param, output: Path | str, *, noise: bool = False, seed: int = 0
         for name in posterior.mocks:
             likelihood = _mocked(posterior, name, seed if noise else None)
             reads_file = likelihood.write(folder)
-            kept = {key: value for key, value in options[name].items() if key not in likelihood.mock_options}
+            kept = {
+                key: value for key, value in options[name].items() if key not in likelihood.idle_once_written
+            }
             options[name] = kept | reads_file
             files[name] = folder / next(iter(reads_file.values()))
         write_text(folder / "mock.param", format_param(replace(run, likelihoods=options), _HEADING))

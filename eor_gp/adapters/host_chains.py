@@ -136,16 +136,19 @@ def _read_rows(file: Path, columns: int) -> Array:
 
 def _start_montepython(folder: Path) -> tuple[Any, Any]:
     """MontePython's CLASS and `Data` for the run in `folder`, with no surrogate."""
-    log = read_text(folder / LOG)
-    root = log.rpartition("data.path['root']")[2].split("'")[1]
-    if SURROGATE in read_param(folder / LOG).settings:
-        log += f"\ndata.cosmo_arguments[{SURROGATE!r}] = 'no'\n"
+    from .montepython.folder import copy_without_surrogate  # which imports CLASS
+
+    root = read_text(folder / LOG).rpartition("data.path['root']")[2].split("'")[1]
     sys.path.insert(0, str(Path(root, "montepython")))
     # In a scratch folder, since MontePython opens a new chain wherever it starts.
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):
-        Path(scratch, LOG).write_text(log, encoding="utf-8")
+        copy_without_surrogate(folder, Path(scratch))
         with patch.object(sys, "argv", [sys.argv[0], "run", "-o", scratch, "-N", "1", "--silent"]):
-            cosmo, data, _, _ = import_module("initialise").initialise()
+            try:
+                cosmo, data, _, _ = import_module("initialise").initialise()
+            except SystemExit as refusal:
+                message = str(refusal).removeprefix("error: ").replace(scratch, str(folder))
+                raise InputError(message) from None
     return cosmo, data
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .posterior import Posterior
 
 _OF_THEORY = SHIPPED_PARAMETERS.union(COSMOLOGICAL)
+_NUDGE = 0.01  # of a step
 _PRIOR_REACH = 5  # standard deviations by which a Gaussian prior's mean may lie outside the bounds
 
 
@@ -212,10 +213,19 @@ def _constant_names(posterior: "Posterior") -> set[str]:
     return constant.difference(posterior.names)
 
 
+def _near_start(posterior: "Posterior") -> list[float]:
+    """A point such as a host would draw. The start itself may be special: at r = 0, CLASS reads no n_t."""
+    point = []
+    for parameter in posterior.run.varied.values():
+        room = parameter.upper - parameter.default
+        point.append(parameter.default + _NUDGE * min(parameter.step, room))
+    return point
+
+
 def _check_start(posterior: "Posterior", host: bool) -> None:
     """Let CLASS, if it is in the loop, object to a name or a value now. A host draws its own first point."""
     theory = posterior.theory
-    prediction, _ = posterior.predict(posterior.box.start)
+    prediction, _ = posterior.predict(_near_start(posterior) if host else posterior.box.start)
     if not host:
         require_mass(prediction.cosmology)
     if not np.isfinite(prediction.background.ln_hubble).all():

@@ -22,7 +22,6 @@ _ALTERNATIVES = (
     ("A_s", "ln_A_s_1e10", "sigma8", "S8", LN_AMPLITUDE, "S_8"),
     ("n_s",),
 )
-_OF_POWER_LAW = ("A_s", "n_s")  # CLASS reads these only for its analytic primordial spectrum
 _OTHER_SPECIES = re.compile(r".*(idm|dcdm).*|.*ncdm_psd.*")
 # The settings for which a massive species weighs what NEUTRINO_EV says.
 _USUAL_NEUTRINOS = {"T_ncdm": 0.71611, "ksi_ncdm": 0.0, "T_cmb": T_CMB}
@@ -95,16 +94,26 @@ def left_out(given: Mapping[str, Any]) -> list[str]:
     Raises:
         InputError: If it sets one under two.
     """
-    spectrum = given.get("Pk_ini_type", given.get("P_k_ini type", "analytic_Pk"))
+    unread = _unread_primordial(given)
     missing = []
     for group in _ALTERNATIVES:
         found = given.keys() & group
         if len(found) > 1:
             first, second, *_ = (name for name in given if name in found)
             raise InputError(f"{first!r} and {second!r} set the same thing. Give one of them.", name=second)
-        if not found and (spectrum == "analytic_Pk" or group[0] not in _OF_POWER_LAW):
+        if not found and group[0] not in unread:
             missing.append(group[0])
     return missing
+
+
+def _unread_primordial(given: Mapping[str, Any]) -> tuple[str, ...]:
+    """Those of the power law's parameters that CLASS would not read."""
+    if given.get("Pk_ini_type", given.get("P_k_ini type", "analytic_Pk")) != "analytic_Pk":
+        return ("A_s", "n_s")
+    is_adiabatic_scalar = (
+        "s" in str(given.get("modes", "s")).lower() and "ad" in str(given.get("ic", "ad")).lower()
+    )
+    return () if is_adiabatic_scalar else ("n_s",)
 
 
 def bundled_helium_table(given: Mapping[str, Any]) -> dict[str, str]:

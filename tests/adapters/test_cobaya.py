@@ -249,3 +249,8 @@ def test_spectra_that_are_required_later_are_non_linear_too(likelihood):
 def test_a_whole_number_may_be_a_fixed_parameter():
     found = derived_at(tanh(N_ncdm=1, m_ncdm=0.06, age=None), 7.6)
     assert found["age"] == pytest.approx(stock_class(N_ncdm=1, m_ncdm=0.06).age)
+
+
+def test_a_setting_that_class_reads_everywhere_but_at_the_reference_point_is_taken():
+    tensors = {"output": "tCl", "n_t": 0.0}
+    assert "r" in tanh(extra_args=tensors, r={"prior": [0, 1], "ref": 0.0}).theory[THEORY].posterior.names

@@ -28,7 +28,7 @@ def test_class_has_the_same_rejection(title, with_model):
 
 @pytest.mark.slow
 @MODES
-@pytest.mark.parametrize("title", ["lensed", "two scales"])
+@pytest.mark.parametrize("title", ["lensed", "two scales", "tensors"])
 def test_class_has_the_same_spectra(title, with_model):
     assert class_differences(WITH_SPECTRA[title], with_model) == ({}, False)
 

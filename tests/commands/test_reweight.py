@@ -61,3 +61,20 @@ def test_what_cannot_be_reweighted_is_refused(tmp_path, chain, options, words):
         (tmp_path / "day_9__1.txt").write_text(chain)
     with pytest.raises(InputError, match=words):
         eor_gp.reweight(tmp_path, tmp_path / "exact", **options)
+
+
+@pytest.mark.slow
+@needs_montepython
+def test_a_chain_whose_data_have_changed_is_refused(tmp_path):
+    eor_gp.montepython_setup(MONTEPYTHON, tmp_path)
+    (tmp_path / "q.csv").write_text("z,Q,err\n7,0.5,0.1\n")
+    (tmp_path / "x.param").write_text(
+        "data.experiments = ['eor_qhii']\neor_qhii.dataset = 'q.csv'\n"
+        "data.parameters['z_reio'] = [7, 5, 9, 0.1, 1, 'cosmo']\n"
+    )
+    montepython(tmp_path, "run", "-p", "x.param", "-o", "out", "-N", 100, "--update", 0, "--silent")
+    (tmp_path / "q.csv").write_text("z,Q,err\n7,0.9,0.1\n")
+    done = python(
+        "-m", "eor_gp", "reweight", "out", "-o", "exact", "--samples", 3, "--workers", 1, cwd=tmp_path
+    )
+    assert "out holds a different run (it differs in: eor_qhii)" in " ".join(done.stderr.split())

@@ -8,6 +8,7 @@ import classy
 import numpy as np
 
 import eor_gp
+from eor_gp.base.cosmology import FIDUCIAL
 from eor_gp.theory.names import left_out
 
 # Few wavenumbers and multipoles. Both sides have the same ones.
@@ -161,6 +162,7 @@ _WITH_SPECTRA = {
         "ic=ad,bi,cdi,nid; f_bi=0.5; n_bi=1.2; f_cdi=0.2; f_nid=0.3; n_nid=1.5; alpha_nid=0.02; c_ad_bi=0.2;"
         "n_ad_bi=0.01; c_ad_cdi=-0.2; c_bi_nid=0.1; n_bi_nid=-0.01; alpha_bi_nid=0.001"
     ),
+    "isocurvature alone": CL | _named("ic=cdi; f_cdi=1"),
     "tensors": TENSORS | _named("r=0.1; n_t=-0.01; alpha_t=0; tensor_method=photons"),
     "vectors": CL | _named("modes=s,v; l_max_vectors=20; gauge=newtonian"),
     "potential": INFLATION
@@ -261,7 +263,6 @@ _QUESTIONS = {
 _TANH_TOLERANCES = {"tau_reio": 2e-3, "z_reio": 2e-3, "x_e": 2e-2, "raw_cl": 1e-2, "lensed_cl": 1e-2}
 # Where round-off gives stock CLASS a multipole step of 39, the patch keeps 40 (docs/class-patch.md).
 STEP_TOLERANCE = 2e-3
-_FULL_COSMOLOGY = {"h": 0.68, "omega_b": 0.0224, "omega_cdm": 0.12, "A_s": 2.1e-9, "n_s": 0.96}
 
 
 def has_short_step(cosmo):
@@ -317,15 +318,18 @@ def agree(ours, stock, tolerance):
 def class_differences(settings, with_model):
     """What `eor_gp.Class` answers otherwise than stock classy, as {question: (ours, stock's)}, and if stock rejects.
 
-    `with_model` adds reio_model = 'tanh', and a value for both sides wherever the defaults would differ.
+    `with_model` adds reio_model = 'tanh', and gives stock classy the fiducial values that come with it.
     """
     extra = {}
+    fiducial = {}
     if with_model:
         with suppress(eor_gp.InputError):  # a parameter is given twice
-            settings = {name: _FULL_COSMOLOGY[name] for name in left_out(settings)} | settings
+            fiducial = {name: FIDUCIAL[name] for name in left_out(settings)}
         is_tanh = settings.get("reio_parametrization", "reio_camb") == "reio_camb"
         extra = {"reio_model": "tanh"} if is_tanh else {"reio_weighting": "equal"}
-    stock = answers(classy.Class, settings)
+    stock = answers(classy.Class, settings | fiducial)
+    if fiducial and "rejection" in stock:  # which eor-gp's defaults must not be the cause of
+        stock = answers(classy.Class, settings)
     ours = answers(eor_gp.Class, settings | extra)
     rejected = "rejection" in stock
     if rejected or "rejection" in ours:
@@ -349,6 +353,7 @@ def cobaya_differences(with_model, **choices):
     Returns None if Cobaya has no such preset for classy.
     """
     from cobaya.cosmo_input import create_input
+    from cobaya.log import LoggedError
     from cobaya.model import get_model
 
     info = create_input(**choices)
@@ -364,7 +369,10 @@ def cobaya_differences(with_model, **choices):
 
     def evaluated(theory, extra):
         theories = {theory: options | {"extra_args": settings | extra}}
-        model = get_model(deepcopy({"theory": theories, "likelihood": probe, "params": params}), debug=50)
+        try:
+            model = get_model(deepcopy({"theory": theories, "likelihood": probe, "params": params}), debug=50)
+        except LoggedError:
+            return {"rejection": "refused"}
         point = model.prior.reference(random_state=np.random.default_rng(0))
         loglikes, derived = model.loglikes(point, as_dict=True)
         if not np.isfinite(loglikes["probe"]):
@@ -377,5 +385,6 @@ def cobaya_differences(with_model, **choices):
     ours = evaluated("eor_gp.adapters.cobaya.eor_class", {"reio_model": "tanh"} if with_model else {})
     rejections = (ours.get("rejection"), stock.get("rejection"))
     if any(rejections):
-        return ({} if all(rejections) else {"rejection": rejections}), "rejection" in stock
+        same = len(set(rejections)) == 1 or (with_model and all(rejections))  # a model is checked at set-up
+        return ({} if same else {"rejection": rejections}), "rejection" in stock
     return _unequal(ours, stock, with_model), False

@@ -9,12 +9,14 @@ from typing import Any
 from eor_gp.base import formats
 from eor_gp.base.errors import InputError
 from eor_gp.base.identity import differences
-from eor_gp.base.storage import read_json, write_json
+from eor_gp.base.storage import read_json, to_json, write_json, write_text
 from eor_gp.datasets.text import read_text
 from eor_gp.inference.folder.fitted_data import as_released
+from eor_gp.inference.param_file.reader import read_param
 from eor_gp.inference.param_file.writer import literal
 from eor_gp.inference.posterior import Posterior
 from eor_gp.inference.run import Run
+from eor_gp.theory.choice import SURROGATE
 
 LOG = "log.param"
 RECORD = "eor_gp.json"
@@ -40,10 +42,29 @@ def require_same_run(folder: Path, identity: Mapping[str, Any]) -> None:
         )
 
 
+def is_of_first_release(folder: Path) -> bool:
+    """Whether 0.1.0 began the folder's chains. It gave every run the fiducial cosmology and eor-gp's tanh."""
+    record = folder / RECORD
+    return record.exists() and read_json(record, formats.MONTEPYTHON_RECORD)["format"] == 1
+
+
+def copy_without_surrogate(folder: Path, copy: Path) -> None:
+    """Put in the folder `copy` what MontePython needs to set up the same run with exact CLASS."""
+    log = read_text(folder / LOG)
+    has_setting = SURROGATE in read_param(folder / LOG).settings
+    if has_setting:
+        log += f"\ndata.cosmo_arguments[{SURROGATE!r}] = 'no'\n"
+    write_text(copy / LOG, log)
+    if (folder / RECORD).exists():
+        record = read_json(folder / RECORD, formats.MONTEPYTHON_RECORD)
+        if has_setting:
+            record["run"]["cosmo_arguments"][SURROGATE] = "no"
+        write_text(copy / RECORD, to_json(record))  # in the format that it has
+
+
 def as_begun(run: Run, folder: Path) -> Run:
     """The run whose chains `folder` holds. If 0.1.0 began them, it has that release's data and their treatment."""
-    record = folder / RECORD
-    if not record.exists() or read_json(record, formats.MONTEPYTHON_RECORD)["format"] > 1:
+    if not is_of_first_release(folder):
         return run
     likelihoods = {name: as_released(name, options) for name, options in run.likelihoods.items()}
     return replace(run, likelihoods=likelihoods)

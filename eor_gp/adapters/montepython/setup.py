@@ -60,10 +60,11 @@ def prepare(data: Any) -> None:
         folder.require_same_run(output, identity)
         run = folder.as_begun(run, output)
 
-    if hosted.involves_pack(pack, [*run.settings, *_at_start(data).cosmo_arguments]):
+    central_arguments = _at_start(data).cosmo_arguments
+    if hosted.involves_pack(pack, central_arguments) or (not is_new and folder.is_of_first_release(output)):
         Class.active = _with_pack(data, run, pack)
     else:
-        Class.active = ActiveRun(central_arguments=_at_start(data).cosmo_arguments)
+        Class.active = ActiveRun(central_arguments=central_arguments)
 
     covmat = _use_covmat(data)
     if is_new:

@@ -53,3 +53,13 @@ def test_a_folder_of_the_first_release_goes_on_with_the_likelihood_of_its_chains
     released = Posterior(run)([7.5]).item()
     assert released != pytest.approx(today)
     assert host.start(text).loglike() == pytest.approx(released)
+
+
+def test_a_chain_that_the_first_release_began_keeps_its_fiducial_cosmology(host, tmp_path):
+    text = "data.experiments = ['stock']\ndata.parameters['z_reio'] = [7.5, 5, 12, 0.5, 1, 'cosmo']\n"
+    stock = {"stock": lambda cosmo, data: cosmo.h()}
+    host.start(text, **stock)
+    assert host.start(text, **stock).loglike() == 0.6781
+    record = tmp_path / "out/eor_gp.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 1}))
+    assert host.start(text, **stock).loglike() == 0.678

@@ -296,7 +296,10 @@ data.parameters['reio_table_Q__2'] = [0.3, None, None, 0.3, 1, 'cosmo']
 data.parameters['reio_table_Q__3'] = [0, None, None, 0, 1, 'cosmo']
 data.parameters['tau_reio'] = [0, None, None, 0, 1, 'derived']
 """
-    middle, tau = chain(setup, text, "--update", 0).T[2:]
+    rows = chain(setup, text, "--update", 0)
+    middle, tau = rows[rows[:, 1] < 1e29].T[
+        2:
+    ]  # MontePython writes its first point even if that is impossible
     tables = ({"reio_table_z": [5, 8, 12], "reio_table_Q": [1, each, 0]} for each in middle)
     assert len(middle) > 10
     np.testing.assert_allclose(

@@ -81,16 +81,13 @@ class Measured(Mockable, Generic[Data]):
             (samples, rows). It is zero on the free side of a limit. Its square is what chi-square loses
             if the row is left out.
         """
-        return self.in_errors(model - self.data.centre)
+        data = self.require_data(self.data)
+        residuals = model - data.centre
+        return residuals / np.where(residuals < 0, data.sigma_lo, data.sigma_hi)
 
     def whitened(self, model: Array) -> Array:
-        """Independent terms whose squares add up to chi-square: (samples, rows). By default, the `pulls`."""
+        """Independent terms whose squares add up to chi-square: (samples, terms). By default, the `pulls`."""
         return self.pulls(model)
-
-    def in_errors(self, residuals: Array) -> Array:
-        """(samples, rows) `residuals` of the model, over each row's error on that side."""
-        data = self.require_data(self.data)
-        return residuals / np.where(residuals < 0, data.sigma_lo, data.sigma_hi)
 
     @property
     def pull_correlation(self) -> Array:
@@ -102,17 +99,10 @@ class Measured(Mockable, Generic[Data]):
         pulls = self.pulls(self.model(prediction))
         return -0.5 * np.einsum("ni,ni->n", pulls, pulls)
 
-    @property
-    def scatter_widths(self) -> tuple[Array, Array]:
-        """The widths of `scatter` below and above zero, each (rows,). A limit has its one error on both sides."""
-        data = self.data
-        smaller = np.minimum(data.sigma_lo, data.sigma_hi)
-        below = np.where(np.isinf(data.sigma_lo), smaller, data.sigma_lo)
-        above = np.where(np.isinf(data.sigma_hi), smaller, data.sigma_hi)
-        return below, above
-
     def scatter(self, count: int, rng: np.random.Generator) -> Array:
         """Draw the model minus the measurement, from each row's two-sided Gaussian.
+
+        A limit scatters by its one error on both sides.
 
         Args:
             count: The number of draws.
@@ -121,7 +111,10 @@ class Measured(Mockable, Generic[Data]):
         Returns:
             (count, rows), in the unit of the data.
         """
-        below, above = self.scatter_widths
+        data = self.data
+        smaller = np.minimum(data.sigma_lo, data.sigma_hi)
+        below = np.where(np.isinf(data.sigma_lo), smaller, data.sigma_lo)
+        above = np.where(np.isinf(data.sigma_hi), smaller, data.sigma_hi)
         falls_below = rng.random((count, len(self.data))) < below / (below + above)
         signed_widths = np.where(falls_below, -below, above)
         return signed_widths * np.abs(rng.standard_normal(signed_widths.shape))

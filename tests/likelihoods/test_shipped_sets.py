@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize_scalar
 
 from eor_gp import Theory
 from eor_gp.datasets.lya import lya_keys
@@ -65,8 +66,8 @@ def ramp_mean(low, high):
     return np.interp(np.linspace(low, high, 2001), [5, 10], [1, 0]).mean()
 
 
-def fraction_pull(data, row):
-    """The pull of RAMP on one ionized fraction, by the formulae of docs/likelihoods.md."""
+def fraction_residual(data, row):
+    """The residual of RAMP from one ionized fraction, by the formulae of docs/likelihoods.md."""
     Q = (ramp_mean(data.z_min[row], data.z[row]) + ramp_mean(data.z[row], data.z_max[row])) / 2
     centre = data.centre[row]
     distance = min(centre, 1 - centre)
@@ -77,28 +78,24 @@ def fraction_pull(data, row):
     error, other = errors if miss < 0 else errors[::-1]
     faces_edge = (miss > 0) == (centre > 0.5)
     if not (faces_edge and distance < 0.25 and error < other < np.inf):
-        return miss / error
+        return miss
     bend = min((1 - 4 * distance) * (1 / error - 1 / other), 1 / distance)
-    return np.sign(miss) * np.log(1 - bend * abs(miss)) / np.log(1 - bend * error)
+    return np.sign(miss) * error * np.log(1 - bend * abs(miss)) / np.log(1 - bend * error)
 
 
 @pytest.mark.parametrize("dataset", STORED["eor_qhii"])
-def test_ionized_fractions_have_their_stored_chi2_which_is_that_of_a_full_covariance(dataset):
+def test_ionized_fractions_have_their_stored_chi2_which_is_the_least_over_the_offset(dataset):
     likelihood = IonizedFraction(dataset=dataset)
     data = likelihood.data
-    pulls = np.array([fraction_pull(data, row) for row in range(len(data))])
-    is_two_sided = np.isfinite(data.sigma_lo + data.sigma_hi)
-    errors = np.where(
-        is_two_sided, (data.sigma_lo + data.sigma_hi) / 2, np.fmin(data.sigma_lo, data.sigma_hi)
-    )
-    loadings = data.modelling_offset / errors
-    is_tied = np.equal.outer(data.modelling, data.modelling) & np.outer(is_two_sided, is_two_sided)
-    identity = np.eye(len(data), dtype=bool)
-    covariance = identity + np.outer(loadings, loadings) * (is_tied | identity)
+    residuals = np.array([fraction_residual(data, row) for row in range(len(data))])
+
+    def chi2_at(offset):  # the shipped sets have one group
+        moved = residuals + offset * data.modelling_offset
+        return offset**2 + np.sum((moved / np.where(moved < 0, data.sigma_lo, data.sigma_hi)) ** 2)
 
     found = chi2(likelihood, Theory(RAMP).predict())
     assert found == pytest.approx(STORED["eor_qhii"][dataset], rel=1e-6)
-    assert found == pytest.approx(pulls @ np.linalg.solve(covariance, pulls), rel=1e-3)
+    assert found == pytest.approx(minimize_scalar(chi2_at).fun, rel=1e-3)
 
 
 @pytest.mark.slow

@@ -69,11 +69,11 @@ class IonizedFraction(Measured[QData]):
 
     def pulls(self, model: Array) -> Array:
         """How far the (samples, rows) `model` lies above each row, in sigma, given the other rows of its group."""
-        return self._offsets.given_others(self._own_pulls(model))
+        return self._offsets.given_others(self._residuals(model))
 
     def whitened(self, model: Array) -> Array:
-        """Independent terms whose squares add up to chi-square: (samples, rows)."""
-        return self._offsets.whitened(self._own_pulls(model))
+        """Independent terms whose squares add up to chi-square: (samples, rows + groups)."""
+        return self._offsets.whitened(self._residuals(model))
 
     @property
     def pull_correlation(self) -> Array:
@@ -82,14 +82,12 @@ class IonizedFraction(Measured[QData]):
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
         """Minus half of chi-square, with the shared offsets integrated out: (samples,)."""
-        return -0.5 * self._offsets.chi2(self._own_pulls(self.model(prediction)))
+        terms = self.whitened(self.model(prediction))
+        return -0.5 * np.einsum("ni,ni->n", terms, terms)
 
     def scatter(self, count: int, rng: np.random.Generator) -> Array:
         """Draw (count, rows) of the model minus the measurement, shared offsets included, as if Q had no edges."""
-        below, above = self.scatter_widths
-        independent = super().scatter(count, rng)
-        pulls = self._offsets.added_to(independent / np.where(independent < 0, below, above), rng)
-        return pulls * np.where(pulls < 0, below, above)
+        return super().scatter(count, rng) + self._offsets.draw(count, rng)
 
     def simulate(self, prediction: Prediction, nuisance: Values, rng: np.random.Generator | None) -> None:
         """Centre each row on the model. It keeps its errors, range and offset, and a limit stays one."""
@@ -113,9 +111,9 @@ class IonizedFraction(Measured[QData]):
         self._edges = Edges.of(data, reach=0.0 if self.plain else REACH)
         self._offsets = SharedOffsets.of(data)
 
-    def _own_pulls(self, model: Array) -> Array:
-        """The pulls that the rows would have without offsets: (samples, rows)."""
-        return self.in_errors(self._edges.residuals(model))
+    def _residuals(self, model: Array) -> Array:
+        """The model minus each row, stretched beside the edges: (samples, rows)."""
+        return self.require_data(self._edges).residuals(model)
 
 
 def _values_beside_edges(mock: QData, truth: Array) -> Array:

@@ -36,19 +36,19 @@ def test_unequal_errors_give_nearly_the_posterior_of_an_integral_over_the_offset
     shared = IonizedFraction(dataset=table)
     found = [np.exp(-chi2(shared, constant_Q(Q)) / 2) for Q in grid]
     sd = np.sqrt(np.cov(grid, aweights=exact))
-    assert np.average(grid, weights=found) == pytest.approx(np.average(grid, weights=exact), abs=0.1 * sd)
-    assert np.sqrt(np.cov(grid, aweights=found)) == pytest.approx(sd, rel=0.05)
+    assert np.average(grid, weights=found) == pytest.approx(np.average(grid, weights=exact), abs=0.01 * sd)
+    assert np.sqrt(np.cov(grid, aweights=found)) == pytest.approx(sd, rel=0.01)
 
 
-def test_a_limit_is_widened_and_stays_free_on_its_other_side():
+def test_a_limit_moves_with_the_offset_that_the_other_rows_measure():
     table = {
         "z": [7, 7],
-        "Q": [">0.5-0.03", "0.9+-0.1"],
+        "Q": [">0.5-0.03", "0.6+-1e-6"],
         "modelling": ["a"] * 2,
-        "modelling_offset": [0.04] * 2,
+        "modelling_offset": [0.1] * 2,
     }
-    pulls = IonizedFraction(dataset=table).pulls(np.array([[0.4, 0.4], [0.6, 0.6]]))
-    assert pulls[:, 0].tolist() == [pytest.approx(-2), 0]
+    assert IonizedFraction(dataset=table).pulls(np.array([[0.4, 0.4]]))[0, 0] == 0
+    assert IonizedFraction(dataset=table).pulls(np.array([[0.4, 0.56]]))[0, 0] == pytest.approx(-2)
 
 
 def test_scatter_has_the_covariance_of_errors_and_offsets():

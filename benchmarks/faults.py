@@ -65,7 +65,8 @@ def start(name, output, cache):
 
 def finish(process):
     errors = process.communicate()[1]
-    assert process.returncode == 0 and "Traceback" not in errors, errors
+    assert process.returncode == 0, errors
+    assert "Traceback" not in errors, errors
 
 
 def fill():
@@ -78,15 +79,23 @@ def torment(name):
     """Once undisturbed; then killed, starved of disk, killed again and resumed, beside a twin on its cache."""
     began = time.monotonic()
     finish(start(name, name, "cache-a"))
-    seconds, hurt, kills = time.monotonic() - began, Path("hurt"), 0
+    seconds = time.monotonic() - began
+    hurt = Path("hurt")
+    kills = 0
     for harm in ("kill", "fill", "kill"):
-        before, process = contents(hurt).keys(), start(name, "hurt", "cache-b")
+        before = contents(hurt).keys()
+        process = start(name, "hurt", "cache-b")
         time.sleep(seconds * (0.45 if harm == "kill" else 0.2))
-        fill() if harm == "fill" else process.kill()
+        if harm == "fill":
+            fill()
+        else:
+            process.kill()
         errors = process.communicate()[1]
         Path("ballast").unlink(missing_ok=True)
         if harm == "fill":
-            assert process.returncode == 1 and "No space left" in errors and "Traceback" not in errors, errors
+            assert process.returncode == 1, errors
+            assert "No space left" in errors, errors
+            assert "Traceback" not in errors, errors
         kills += process.returncode < 0
         assert {file for file in before if "checkpoint.parts" not in file} <= contents(hurt).keys()
     for process in [start(name, output, "cache-b") for output in ("hurt", "twin")]:

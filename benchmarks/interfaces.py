@@ -16,6 +16,7 @@ import time
 import timeit
 from contextlib import chdir, redirect_stdout
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -30,7 +31,10 @@ from eor_gp.cli import main
 from eor_gp.inference.param_file.reader import SHIPPED
 from eor_gp.inference.param_file.writer import format_param
 
-FOLDER, HERE, NUMBERS = Path(tempfile.mkdtemp()), Path(__file__).resolve().parent, count()
+FOLDER = Path(tempfile.mkdtemp())
+HERE = Path(__file__).resolve().parent
+NUMBERS = count()
+SHORT = 3.0  # s: a command that takes less is timed three times
 MONTEPYTHON = os.environ.get("MONTEPYTHON_DIR")
 RUNS = ("reconstruction", "saras", "gp_table1_a_planck", "z7")
 TEN = ",".join(map(str, range(10, 20)))
@@ -76,8 +80,8 @@ PEERS = {
     "tau": [sys.executable, HERE / "interfaces_peers.py", "tau"],
     "spectra": [sys.executable, HERE / "interfaces_peers.py", "spectra"],
 }
-if fast := os.environ.get("PYTHON_21CMFAST"):
-    PEERS["21cmFAST"] = [fast, HERE / "simulation_peers.py", "21cmfast", FOLDER]
+if os.environ.get("PYTHON_21CMFAST"):
+    PEERS["21cmFAST"] = [os.environ["PYTHON_21CMFAST"], HERE / "simulation_peers.py", "21cmfast", FOLDER]
 if MONTEPYTHON:
     RUN = [sys.executable, f"{MONTEPYTHON}/montepython/MontePython.py", "run", "--silent"]
     PEERS["Fisher"] = [*RUN, "-p", "input/z7.param", "-o", "fisher", "--method", "Fisher"]
@@ -114,8 +118,11 @@ def wall(command, numba=None, results=None):
 
 def in_python(arguments):
     """The command's function, in this process, which has long started."""
-    kernels._SMALL, console.quiet, sys.argv[1:] = 0, True, arguments
-    os.environ["EOR_GP_CACHE"], began = str(FOLDER / "cache-python"), time.perf_counter()
+    kernels._MAX_INTERPRETED_BYTES = 0  # a running process has its kernels compiled
+    console.quiet = True
+    sys.argv[1:] = arguments
+    os.environ["EOR_GP_CACHE"] = str(FOLDER / "cache-python")
+    began = time.perf_counter()
     with chdir(FOLDER), redirect_stdout(io.StringIO()):
         try:
             main()
@@ -125,37 +132,56 @@ def in_python(arguments):
 
 
 def row(name, *values, digits=2):
-    cells = ("" if x is None else x if isinstance(x, str) else f"{x:.{digits}f}" for x in values)
+    """Print a line of the table. None leaves a cell empty."""
+    cells = [f"{value:.{digits}f}" if isinstance(value, float) else value or "" for value in values]
     print(f"{name:24}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
 
 
+def best_time(name, column, words, output):
+    """The wall time of a command. A short one that is not cold gets the best of three, each with a new output."""
+
+    def once(folder):
+        arguments = [folder if word == "OUT" else word for word in words]
+        if column == "python":
+            return in_python(arguments)
+        return wall([sys.executable, "-m", "eor_gp", *arguments], numba=name, results=name)
+
+    first = once(output)
+    if first >= SHORT or column == "cold":
+        return first
+    return min(first, once(f"{output}-0"), once(f"{output}-1"))
+
+
+@cache
+def peer_time(peer):
+    first = wall(PEERS[peer])
+    if first >= SHORT or peer == "Fisher":  # MontePython would find its folder taken
+        return first
+    return min(first, wall(PEERS[peer]), wall(PEERS[peer]))
+
+
 def timed(table, quick):
+    """Time each command of a table. Only `quick` ones are timed warm and from Python too."""
     row("command, wall s", "cold", "warm", "10 times", "Python", "peer")
-    above, peers = {}, {}
+    last_output = {}
     for name, (usual, large, peer) in table.items():
-        lines = {"cold": usual, "warm": usual if quick or "joint" in name else None, "large": large}
-        lines["python"], seconds = (usual if quick and name != "--help" else None), {}
+        lines = {
+            "cold": usual,
+            "warm": usual if quick or "joint" in name else None,
+            "large": large,
+            "python": usual if quick and name != "--help" else None,
+        }
+        seconds = dict.fromkeys(lines)
         for column, line in lines.items():
-            if line:
-                output = f"{name.replace(' ', '_')}-{column}"
-                words = [{"OUT": output, "IN": above.get(column)}.get(word, word) for word in line.split()]
-                above[column] = output if "OUT" in line else above.get(column)
-                command = [sys.executable, "-m", "eor_gp", *words]
-                seconds[column] = in_python(words) if column == "python" else wall(command, name, name)
-                if seconds[column] < 3:  # the best of three, each with a new output
-                    for again in range(0 if column == "cold" else 2):
-                        words = [f"{word}-{again}" if word == output else word for word in words]
-                        repeat = (
-                            in_python(words)
-                            if column == "python"
-                            else wall([*command[:3], *words], name, name)
-                        )
-                        seconds[column] = min(seconds[column], repeat)
-        if peer in PEERS and peer not in peers:
-            peers[peer] = wall(PEERS[peer])
-            if peers[peer] < 3 and peer != "Fisher":
-                peers[peer] = min(peers[peer], wall(PEERS[peer]), wall(PEERS[peer]))
-        row(name, *map(seconds.get, lines), peers.get(peer), peer if peer in peers else None)
+            if line is None:
+                continue
+            words = [last_output[column] if word == "IN" else word for word in line.split()]
+            output = f"{name.replace(' ', '_')}-{column}"
+            seconds[column] = best_time(name, column, words, output)
+            if "OUT" in words:
+                last_output[column] = output
+        of_peer = (peer_time(peer), peer) if peer in PEERS else ()
+        row(name, *seconds.values(), *of_peer)
 
 
 def microseconds(call, repeats=200):
@@ -187,9 +213,9 @@ def python():
 def hosted(title, command, extra=lambda *_: ()):
     """`command(run, steps)` at 3,000 steps, cold and warm, and at 30,000. `joint` is on the surrogate."""
     for name in (*RUNS, "surrogate"):
-        cache = f"{title}-{name}"
-        results = "joint" if name == "surrogate" else cache  # the two hosts share CLASS's runs
-        cold, warm, large = (wall(command(name, steps), cache, results) for steps in (3000, 3000, 30_000))
+        caches = f"{title}-{name}"
+        results = "joint" if name == "surrogate" else caches  # the two hosts share CLASS's runs
+        cold, warm, large = (wall(command(name, steps), caches, results) for steps in (3000, 3000, 30_000))
         rate = 27_000 / (large - warm)
         row(name.replace("surrogate", "joint"), cold, warm, large, f"{rate:.0f}", *extra(rate), digits=1)
 

@@ -10,7 +10,8 @@ def stock(**settings):
     import classy
 
     z, Q = np.loadtxt("rows600.txt")[::10].T
-    cosmo, xe = classy.Class(), [*(1.08 * Q[:-1] + 2e-4), 0]
+    xe = [*(1.08 * Q[:-1] + 2e-4), 0]
+    cosmo = classy.Class()
     cosmo.set(settings, reio_parametrization="reio_inter", reio_inter_num=len(z))
     cosmo.set(reio_inter_z=",".join(f"{x:.4f}" for x in z), reio_inter_xe=",".join(f"{x:.5f}" for x in xe))
     return cosmo
@@ -26,7 +27,8 @@ def spectra():
     from matplotlib.figure import Figure
 
     output = {"output": "tCl pCl lCl", "lensing": "yes", "l_max_scalars": 2500}
-    table, step = stock(**output), classy.Class()
+    table = stock(**output)
+    step = classy.Class()
     np.savetxt("peer_cl.txt", np.column_stack([*table.lensed_cl(2500).values()]))
     step.set(output, tau_reio=table.tau_reio())
     figures = {name: Figure(layout="constrained").subplots() for name in ("ee", "xe")}

@@ -1,14 +1,16 @@
 """How often the 68% and 95% intervals of tau hold the truth, over data sets simulated from a model's prior.
 
-    python benchmarks/tau_coverage.py MODEL FOLDER [SETS] [WORKERS]
+    python benchmarks/tau_coverage.py MODEL FOLDER [--sets N] [--workers N] [--hold-curve]
 
 The data have the redshifts and errors of the default sets. FOLDER keeps each result, so the script can be stopped and
 run again. Most of the prior ionizes far too early or too late to be measured, so a data set is kept only if it shows
 Q > 0.5 at its lowest redshift and Q < 0.5 at its highest. That cut is on the noisy data and not on the truth, and
 so leaves the coverage of a right posterior as it is.
+
+--hold-curve fixes the UV curve at its default, in the truths and in the fits. A fit then takes a fifth of the time.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
@@ -20,17 +22,23 @@ from eor_gp.base.parallel import open_parallel
 from eor_gp.datasets.qhii import load_qhii
 from eor_gp.inference.fit import fit
 from eor_gp.inference.priors import RunPrior
-from eor_gp.inference.reconstruction import DEFAULT_QHII, Choices, reconstruction_run
+from eor_gp.inference.reconstruction import DEFAULT_QHII, Choices, model_run
+from eor_gp.inference.sampling.convergence import MIN_ESS
 from eor_gp.inference.sampling.settings import Sampling
+from eor_gp.reionization.models import MODELS
 
-ESS = 200
+CURVE_PREFIXES = ("log10_rho_", "uv_", "gp_")  # of the parameters of the UV curve
 LEVELS = (0.6827, 0.95)
 
 
-def posterior_without_limits(model):
+def posterior_without_limits(model, hold_curve):
     """The model's default posterior, less the rows that are limits, which have no sampling distribution."""
     limits = np.flatnonzero(load_qhii(DEFAULT_QHII).kind != "measurement").tolist()
-    return Posterior(reconstruction_run(Choices(model=model)).with_options("eor_qhii", drop=limits))
+    likelihoods = {name: {"dataset": dataset} for name, dataset in Choices(model=model).data_sets.items()}
+    parameters = MODELS[model].parameters
+    curve = {name: each.default for name, each in parameters.items() if name.startswith(CURVE_PREFIXES)}
+    run = model_run(model, likelihoods, fixed=curve if hold_curve else {})
+    return Posterior(run.with_options("eor_qhii", drop=limits))
 
 
 def simulated(posterior, rng):
@@ -53,11 +61,11 @@ def simulated(posterior, rng):
     return posterior, prediction.history.tau_reio[0]
 
 
-def trial(model, seed):
+def trial(model, hold_curve, seed):
     """Fit one data set. `rank` is the posterior probability below the true tau."""
     start = time.process_time()
-    posterior, tau = simulated(posterior_without_limits(model), np.random.default_rng([1, seed]))
-    result = fit(posterior, Sampling(seed=seed, ess=ESS))
+    posterior, tau = simulated(posterior_without_limits(model, hold_curve), np.random.default_rng([1, seed]))
+    result = fit(posterior, Sampling(seed=seed, ess=MIN_ESS))
     return {
         "tau": np.array(tau),
         "rank": np.average(result.samples["tau_reio"] < tau, weights=result.weights),
@@ -77,10 +85,11 @@ def print_coverage(ranks):
     print("  Ranks by decile:", np.histogram(ranks, 10, (0, 1))[0])
 
 
-def main(model, folder, sets=200, workers=1):
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    jobs = {Path(folder, f"{model}_{seed}.npz"): (model, seed) for seed in range(int(sets))}
-    with open_parallel(int(workers)) as parallel:
+def main(model, folder, sets, workers, hold_curve):
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = f"{model}_held" if hold_curve else model
+    jobs = {folder / f"{stem}_{seed}.npz": (model, hold_curve, seed) for seed in range(sets)}
+    with open_parallel(workers) as parallel:
         trials = list(parallel.resumable_map(trial, jobs, label="Data sets").values())
     found = {key: np.array([each[key] for each in trials]) for key in trials[0]}
 
@@ -96,4 +105,10 @@ def main(model, folder, sets=200, workers=1):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("model", choices=list(MODELS))
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--hold-curve", action="store_true")
+    main(**vars(parser.parse_args()))

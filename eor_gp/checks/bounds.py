@@ -18,9 +18,8 @@ SIDES: tuple[Side, Side] = ("lower", "upper")
 _PRESSING = float(np.exp(-0.5 * 1.96**2))  # of the density's peak
 _BIN_WIDTH = 0.25  # standard deviations
 _NEAR_BOUND = 0.1  # the share of the samples that stand for a bound's neighbourhood
-_MOVES_TAU = 0.5  # standard deviations
-_TAIL = 0.05  # the share of the samples that stand for each of tau's limits
-_DATA_RISE = 2.0  # of chi-square in such a tail. It is 3.4 where Gaussian data set the limit.
+_MOVES_TAU = 0.5  # standard deviations: tau depends on a bound near which it shifts by more
+_SETS_TAU = 1.0  # with a larger shift the bound gives tau's limit.
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class PriorLimits(CheckResult):
 
     Attributes:
         pressed: The bounds that the posterior reaches.
-        tau_sides: The sides on which tau's posterior ends although the data fit no worse there.
+        tau_sides: The sides on which tau's limit is the prior's.
     """
 
     pressed: list[PressedBound]
@@ -75,12 +74,10 @@ class PriorLimits(CheckResult):
         """Those of the remarks that are about tau."""
         remarks = []
         if len(self.tau_sides) == len(SIDES):
-            remarks.append(
-                "tau is the PRIOR'S, and no measurement: the data fit about as well at both its limits."
-            )
+            remarks.append("tau is the PRIOR'S, and no measurement: the data set neither of its limits.")
         elif self.tau_sides:
             remarks.append(
-                f"tau's {self.tau_sides[0]} limit is the prior's: the data fit about as well there."
+                f"tau's {self.tau_sides[0]} limit is the PRIOR'S, and its median follows. Quote only the other limit."
             )
         moving = [
             f"{_as_inequality(each)} ({each.tau_shift:+.1f})"
@@ -103,8 +100,7 @@ def prior_limits(fit: Fit) -> PriorLimits:
             if np.isfinite(bound) and _presses(distance, fit.weights):
                 shift = _shift_near_bound(tau, distance) if tau else 0.0
                 pressed.append(PressedBound(name, side, bound, tau_shift=shift))
-    tau_sides = [side for side in SIDES if tau and _is_set_by_prior(fit, tau, side)]
-    return PriorLimits(pressed, tau_sides)
+    return PriorLimits(pressed, _sides_set_by_prior(fit, pressed) if tau else [])
 
 
 def _presses(distance: Array, weights: Array) -> bool:
@@ -124,18 +120,16 @@ def _shift_near_bound(tau: TauSamples, distance: Array) -> float:
     return float((median_near - tau.statistics["median"]) / tau.statistics["sd"])
 
 
-def _is_set_by_prior(fit: Fit, tau: TauSamples, side: Side) -> bool:
-    """Whether the data on the history fit one tail of tau clearly better than they would if they set it."""
-    chi2 = np.zeros(len(tau.values))
-    for name, likelihood in fit.posterior.data_likelihoods.items():
-        if likelihood.needs.with_indirect().depends_on_history:
-            chi2 += likelihood.chi2_from(fit.loglikes[name])
-    outwards = tau.values if side == "upper" else -tau.values
-    in_tail = outwards >= quantiles(outwards, tau.weights, 1 - _TAIL)
-    tail_weights = tau.weights[in_tail]
-    rise = np.average(chi2[in_tail], weights=tail_weights) - np.average(chi2, weights=tau.weights)
-    noise = np.sqrt(np.cov(chi2[in_tail], aweights=tail_weights, ddof=0) / (_TAIL * tau.ess))
-    return bool(rise + 2 * noise < _DATA_RISE)
+def _sides_set_by_prior(fit: Fit, pressed: list[PressedBound]) -> list[Side]:
+    """Both, if no data bear on the history. Otherwise those towards which a pressed bound moves tau far."""
+    needs = [each.needs.with_indirect() for each in fit.posterior.data_likelihoods.values()]
+    if not any(each.history or each.volume or each.l_max for each in needs):
+        return list(SIDES)
+    found = {each.side for each in pressed if each.parameter == TAU}
+    for each in pressed:
+        if abs(each.tau_shift) > _SETS_TAU:
+            found.add("upper" if each.tau_shift > 0 else "lower")
+    return [side for side in SIDES if side in found]
 
 
 def _as_inequality(pressed: PressedBound) -> str:

@@ -31,15 +31,20 @@ def test_a_measured_tau_gets_no_remark():
 def test_a_limit_that_a_bound_gives_is_the_priors():
     assert measured("0.12+-0.01").remarks == [
         "Pressing on a bound, so that this limit is the prior's: tau_reio < 0.12.",
-        "tau's upper limit is the prior's: the data fit about as well there.",
+        "tau's upper limit is the PRIOR'S, and its median follows. Quote only the other limit.",
     ]
 
 
 def test_lower_limits_on_the_ionized_fraction_do_not_measure_tau(tmp_path):
     table = fractions(tmp_path / "q.csv", [(5.6, "<0.09"), (5.9, "<0.11"), (6.7, "<0.25")], "z,x_HI")
     found = prior_limits(integrated(tanh_run(table)))
-    assert found.tau_sides == ["lower", "upper"]
-    assert "tau is the PRIOR'S" in found.remarks[-2]
+    assert found.tau_sides == ["upper"]
+    assert "upper limit is the PRIOR'S" in found.remarks[-2]
     assert found.remarks[-1].startswith(
         "tau depends on these bounds (its shift there, in sigma): z_reio < 20 (+1."
     )
+
+
+def test_a_tau_that_no_data_bear_on_is_the_priors():
+    found = prior_limits(integrated(depth_run(eor_prior={"gaussian": {"tau_reio": [0.06, 0.005]}})))
+    assert found.remarks == ["tau is the PRIOR'S, and no measurement: the data set neither of its limits."]

@@ -22,7 +22,7 @@ NUDGE = 0.1  # standard deviations
 
 
 def laplace(ln_density, centre, basis):
-    """The peak near `centre`, a root of the covariance there, and ln of the integral. `basis` is a guess at that root."""
+    """The peak near `centre`, a root of the covariance there, and ln of the integral. `basis` guesses the root."""
     size = len(centre)
     unit = np.eye(size)
     corners = [(unit[i], unit[j]) for i, j in itertools.product(range(size), repeat=2)]

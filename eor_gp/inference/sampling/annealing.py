@@ -22,7 +22,7 @@ from .workers import Workers
 
 _KEPT_SHARE = 0.3  # of the effective samples, from one stage to the next
 _MAX_STAGES = 150
-_MOVES = (3, 12)  # the fewest and the most in a stage
+_MOVES = (3, 24)  # the fewest and the most in a stage
 _MAX_BATCHES = 40  # of `WALKERS` first draws, in the search for possible points
 
 
@@ -80,7 +80,7 @@ def anneal(workers: Workers, boxes: Sequence[Box], rng: np.random.Generator) -> 
                     proposal=proposal,
                     goal=goals[index],
                     step=trail.step,
-                    moves=int(np.clip(1.5 / max(trail.renewal, 1e-3), *_MOVES)),
+                    moves=int(np.clip(2 / max(trail.renewal, 1e-3), *_MOVES)),
                 )
                 walks.append(walk)
             moved, stage_cost = walk_all(workers, walks, rng)

@@ -1,6 +1,6 @@
 """The state of a run in a file, from which it goes on to the result that it would have had."""
 
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from eor_gp.base.arrays import Array
 from eor_gp.base.errors import InputError
 from eor_gp.base.storage import Arrays, read_arrays, write_arrays
 
+from .diagnosis import Problem
 from .draws import Draws
 from .populations import Effort, Population, State
 from .target import Target
@@ -29,8 +30,7 @@ def write_checkpoint(path: Path, state: State) -> None:
     layout = {
         "draws": [len(population.draws) for population in state.populations],
         "rounds": state.rounds,
-        "missed": state.missed,
-        "uncovered": state.uncovered,
+        "findings": [asdict(problem) for problem in state.findings],
         "inherited": state.inherited,
     }
     write_arrays(path, formats.CHECKPOINT, arrays, layout)
@@ -88,8 +88,7 @@ def _state(arrays: Arrays, layout: dict[str, Any]) -> State:
         rounds=layout["rounds"],
         effort=_record(Effort, "effort", arrays),
         cost=_record(Cost, "cost", arrays),
-        missed=layout["missed"],
-        uncovered=layout["uncovered"],
+        findings=tuple(Problem(**entry) for entry in layout["findings"]),
         inherited=layout["inherited"],
     )
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from eor_gp.base.arrays import Array, evenly_spaced
 
-from .diagnosis import Problem
+from .diagnosis import MORE_STEPS, Problem
 from .draws import Draws
 from .populations import State
 from .target import Target
+from .thinning import REDUNDANCY
 from .weights import effective_size
 
 MIN_ESS = 800  # with fewer, the tests have no power
 LN_POSTERIOR = "ln posterior"  # is tested like a parameter
-_ADVICE = "Repeat the run with a larger --max-steps."
 _FEATURES = ("mean", "width", "lowest 5%", "highest 5%", "lowest 1%", "highest 1%")
 _TAILS = slice(2, None)  # of the features
 _TAIL_SHARE = 0.2  # of the effective samples, which the weight of each tail must be as well known as from
@@ -67,18 +67,10 @@ def judge(state: State, target: Target, ess: float) -> Verdict:
     features = _Features(draws, target)
     sizes = features.effective_sizes(draws)
     reached = float(min(draws.effective, sizes[0].min()))
+    if state.effort.by_walkers:
+        reached /= REDUNDANCY
     efficiency = _typical_efficiency(rounds[-1])
-    problems = list(_shortages(features, sizes, reached, needed))
-    if state.missed:
-        message = (
-            f"One population found a mode or a tail in {state.missed} that another had missed. {_ADVICE}"
-        )
-        problems.append(Problem(state.missed, "missed_mode", message))
-    if state.uncovered:
-        message = (
-            f"Walkers still find more of the posterior, far out in {state.uncovered}, than the samples cover."
-        )
-        problems.append(Problem(state.uncovered, "still_growing", f"{message} {_ADVICE}"))
+    problems = [*_shortages(features, sizes, reached, needed), *state.findings]
     if all(len(each.points) for each in populations):
         problems += _disagreements(features, populations)
     if len(rounds) == 2 and all(len(each.points) for each in rounds):
@@ -168,7 +160,7 @@ class _Features:
 
 
 def _too_few(name: str, finding: str) -> Problem:
-    return Problem(name, "too_few_samples", f"{name} {finding}. {_ADVICE}")
+    return Problem(name, "too_few_samples", f"{name} {finding}. {MORE_STEPS}")
 
 
 def _shortages(features: _Features, sizes: Array, reached: float, needed: float) -> Iterator[Problem]:
@@ -200,7 +192,7 @@ def _disagreements(features: _Features, populations: Sequence[Draws]) -> Iterato
     if score <= _DISAGREEMENT:
         name, feature, score = LN_POSTERIOR, "integral", in_integral
     message = f"Independent populations disagree on the {feature} of {name}, by {score:.1f} standard errors."
-    yield Problem(name, "populations_disagree", f"{message} {_ADVICE}")
+    yield Problem(name, "populations_disagree", f"{message} {MORE_STEPS}")
 
 
 def _worst_pulls(means: Array, variances: Array) -> Array:
@@ -223,7 +215,7 @@ def _growth(features: _Features, earlier: Draws, later: Draws) -> Iterator[Probl
             f"The {feature} of {name} is still {'moving' if feature == 'mean' else 'growing'} from round to "
             "round. The posterior may have a long ridge, a funnel or no bound there. Check its bounds."
         )
-        yield Problem(name, "still_growing", f"{message} {_ADVICE}")
+        yield Problem(name, "still_growing", f"{message} {MORE_STEPS}")
 
 
 def _unconfirmed(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+MORE_STEPS = "Repeat the run with a larger --max-steps."
+
 Cause = Literal["too_few_samples", "populations_disagree", "still_growing", "missed_mode", "surrogate"]
 
 

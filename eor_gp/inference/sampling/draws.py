@@ -9,9 +9,9 @@ import numpy as np
 
 from eor_gp.base.arrays import Array
 
-from .proposal import Located, Proposal
+from .proposal import Proposal
 from .target import Target
-from .walkers import FIRST_STEP, Chains, Cost
+from .walkers import Cost
 from .weights import effective_size, ln_sum, normalised
 from .workers import Workers
 
@@ -93,24 +93,11 @@ class Draws:
         return Estimate(value, float(np.sqrt(max(1 / self.effective - 1 / self.count, 0.0))))
 
 
-@dataclass(frozen=True)
-class _Between:
-    """The goal proposal^(1 - beta) target^beta."""
-
-    beta: float
-
-    def __call__(self, ln_density: Array, located: Located) -> Array:
-        return self.beta * ln_density + (1 - self.beta) * located.ln_proposal
-
-
 def draw_all(
     workers: Workers,
     proposals: Sequence[Proposal],
     count: int,
     rng: np.random.Generator,
-    *,
-    moves: int = 0,
-    step: float = FIRST_STEP,
 ) -> tuple[list[Draws], Cost]:
     """Draw from each proposal, and weigh and record the draws, in batches that are one job each.
 
@@ -119,13 +106,10 @@ def draw_all(
         proposals: One for each population.
         count: How many to draw from each.
         rng: The random numbers.
-        moves: For poor proposals, the moves that take each draw towards the target, by annealed importance
-            sampling (Neal 2001). They even out the weights.
-        step: The length of those moves.
     """
     batches = -(-count // (256 if workers.target.on_surrogate else 2048))
     jobs = [
-        ([*proposals[index:], *proposals[:index]], count // batches, moves, step, stream)
+        ([*proposals[index:], *proposals[:index]], count // batches, stream)
         for index in range(len(proposals))
         for stream in rng.spawn(batches)
     ]
@@ -138,29 +122,16 @@ def _draw_batch(
     target: Target,
     proposals: Sequence[Proposal],
     count: int,
-    moves: int,
-    step: float,
     rng: np.random.Generator,
 ) -> tuple[Draws, Cost]:
     """Draw from the first of the `proposals`. The others are needed for `Draws.ln_balance`."""
     proposal, *others = proposals
     here = proposal.draw(count, rng)
-    ln_weights = np.zeros(count)
-    cost = Cost()
-    if moves:
-        ln_density, impossible = target.evaluate(here.points)
-        chains = Chains(target, proposal, here, ln_density)
-        for move in range(1, moves + 1):
-            ln_weights += (chains.ln_density - chains.here.ln_proposal) / (moves + 1)
-            chains.move(_Between(beta=move / (moves + 1)), step, rng)
-        here = chains.here
-        cost = Cost(count, impossible) + chains.cost
-
     rows = np.flatnonzero(target.box.contains(here.points))
     points = here.points[rows]
-    ln_density, values = target.record(points) if target.record else (target.log_density(points), points)
-    cost += Cost(count, int(np.sum(~(ln_density < np.inf))))
-    ln_weights = ln_weights[rows] + (ln_density - here.ln_proposal[rows]) / (moves + 1)
+    ln_density, values = target.recorded(points)
+    cost = Cost(count, int(np.sum(~(ln_density < np.inf))))
+    ln_weights = ln_density - here.ln_proposal[rows]
 
     kept = np.isfinite(ln_weights)
     if kept.any():

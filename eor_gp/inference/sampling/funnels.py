@@ -11,7 +11,8 @@ from eor_gp.base.arrays import Array
 from .warps import Mapped
 from .weights import moments, regression
 
-_MIN_SLOPE = 0.3  # of ln radius^2 per standard deviation. With less there is no funnel to look for.
+_MIN_SLOPE = 0.4  # of ln variance per standard deviation. With less there is no funnel to look for.
+_SLOPE_NOISE = 4.4  # twice the scatter of the ln square of a normal number
 _MIN_GAIN = 0.15  # ln of the factor by which the map must shrink the samples' volume
 _ITERATIONS = 4
 _REACH = 6.0  # standard deviations along the axis, beyond which the widths stay as they are
@@ -66,9 +67,14 @@ def fit_funnel(points: Array, weights: Array, effective: float) -> Funnel | None
     if dimensions < 2 or effective < 20 * dimensions:
         return None
     design = np.column_stack([np.ones(len(points)), points])
-    axis = regression(design, _ln_squares(np.linalg.norm(points, axis=1)), weights)[1:]
-    if np.linalg.norm(axis) < _MIN_SLOPE:
+    slopes = regression(design, _ln_squares(points), weights)[
+        1:
+    ]  # of each coordinate's ln square, as columns
+    np.fill_diagonal(slopes, 0)  # that is its skewness
+    axes, strengths, _ = np.linalg.svd(slopes)
+    if strengths[0] < _MIN_SLOPE + _SLOPE_NOISE * np.sqrt(dimensions / effective):
         return None
+    axis = axes[:, 0]
     for _ in range(_ITERATIONS):
         funnel = _along(axis / np.linalg.norm(axis), points, weights)
         ln_squares = _ln_squares(points @ funnel.matrix - funnel.offset)

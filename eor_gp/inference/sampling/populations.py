@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from eor_gp.base.arrays import Array, evenly_spaced
 
+from .diagnosis import MORE_STEPS, Problem
 from .draws import Draws, draw_all
 from .proposal import Proposal, TrainingSet
-from .scouting import scouting_walk
+from .scouting import plain_walk, scouting_walk
+from .thinning import thinned
 from .walkers import WALKERS, Cost, Trail, fit_proposals, walk_all
 from .weights import clipped, effective_size, ln_sum
 from .workers import Workers
@@ -69,12 +71,12 @@ class Effort:
     Attributes:
         draws: How many.
         walk: The moves of each walker.
-        moves: Those of each draw towards the target: see `draw_all`.
+        by_walkers: Whether the samples are the walkers' own positions: see `thinning`.
     """
 
     draws: int
     walk: int = 0
-    moves: int = 0
+    by_walkers: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,7 @@ class State:
         rounds: How many are done.
         effort: That of the last one.
         cost: Of the whole run.
-        missed: The parameter in which the last round found a mode that some population had missed, if it did.
-        uncovered: The parameter in which its walkers went beyond the reach of its draws, if they did.
+        findings: What the last round came upon that stands in the way of convergence.
         inherited: The evaluations in `cost` that went into a checkpoint of format 1, and do not count as steps.
     """
 
@@ -95,43 +96,51 @@ class State:
     rounds: int
     effort: Effort
     cost: Cost
-    missed: str = ""
-    uncovered: str = ""
+    findings: tuple[Problem, ...] = ()
     inherited: int = 0
 
 
 def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Generator) -> State:
-    """Let each population fit a proposal, draw from it, and scout around it."""
-    populations = state.populations
-    proposals = fit_proposals(workers, [each.training_set() for each in populations], rng)
-    step = min(each.trail.step for each in populations)
-    latest, drawing_cost = draw_all(workers, proposals, effort.draws, rng, moves=effort.moves, step=step)
-    walks = [
-        scouting_walk(each.trail, draws, proposal, workers.target.linear, effort.walk)
-        for each, draws, proposal in zip(populations, latest, proposals, strict=True)
-    ]
-    trails, scouting_cost = walk_all(workers, walks, rng)
-
-    missed = ""
+    """Let each population fit a proposal, draw from it, and move its walkers."""
+    target = workers.target
+    proposals = fit_proposals(workers, [each.training_set() for each in state.populations], rng)
+    latest, drawing_cost = draw_all(workers, proposals, effort.draws, rng)
     everyone = Draws.joined(latest).balanced()
-    beyond = _beyond_draws(trails, proposals, everyone)
-    uncovered = workers.target.names[_most_apart(beyond, everyone.points)] if len(beyond) else ""
+    walks = []
+    for population, draws, proposal in zip(state.populations, latest, proposals, strict=True):
+        if effort.by_walkers:
+            walks.append(plain_walk(population.trail, proposal, effort.walk))
+        else:
+            walks.append(scouting_walk(population.trail, draws, proposal, target.linear, effort.walk))
+    trails, walking_cost = walk_all(workers, walks, rng)
+
+    findings: list[Problem | None] = []
+    if effort.by_walkers:
+        for index, trail in enumerate(trails):
+            latest[index], problem = thinned(workers, trail)
+            findings.append(problem)
+    else:
+        findings.append(_beyond_draws(trails, proposals, everyone, target.names))
     for index, proposal in enumerate(proposals):
         rows = _unseen(everyone, proposal, effort.draws)
         if len(rows):
-            missed = workers.target.names[_most_apart(everyone.points[rows], trails[index].flat_points)]
+            name = target.names[_most_apart(everyone.points[rows], trails[index].flat_points)]
+            message = f"One population found a mode or a tail in {name} that another had missed. {MORE_STEPS}"
+            findings.append(Problem(name, "missed_mode", message))
             trails[index] = _with_visitors(trails[index], everyone.points[rows], everyone.ln_density[rows])
+
+    # Weighted draws cannot be pooled with the walkers' positions, nor can those of walkers that have not mixed.
+    is_fresh_start = effort.by_walkers and (bool(state.findings) or not state.effort.by_walkers)
+    populations = []
+    for old, trail, draws in zip(state.populations, trails, latest, strict=True):
+        populations.append(Population(trail, (draws,) if is_fresh_start else (*old.draws[-1:], draws)))
     return replace(
         state,
-        populations=tuple(
-            Population(trail, (*old.draws[-1:], draws))
-            for old, trail, draws in zip(populations, trails, latest, strict=True)
-        ),
+        populations=tuple(populations),
         rounds=state.rounds + 1,
         effort=effort,
-        cost=state.cost + drawing_cost + scouting_cost,
-        missed=missed,
-        uncovered=uncovered,
+        cost=state.cost + drawing_cost + walking_cost,
+        findings=tuple(dict.fromkeys(problem for problem in findings if problem)),
     )
 
 
@@ -147,18 +156,24 @@ def _unseen(everyone: Draws, proposal: Proposal, count: int) -> NDArray[np.intp]
     return rows[~is_seen] if is_a_region else rows[:0]
 
 
-def _beyond_draws(trails: Sequence[Trail], proposals: Sequence[Proposal], everyone: Draws) -> Array:
-    """The walkers that stand where a single draw would weigh too much, if there are more than a few."""
-    points = np.vstack([trail.points[-1] for trail in trails])
+def _beyond_draws(
+    trails: Sequence[Trail], proposals: Sequence[Proposal], everyone: Draws, names: Sequence[str]
+) -> Problem | None:
+    """Whether more than a few walkers stand where a single draw would weigh too much."""
     if not len(everyone.points):
-        return points[:0]
+        return None
+    points = np.vstack([trail.points[-1] for trail in trails])
     ln_density = np.concatenate([trail.ln_density[-1] for trail in trails])
     ln_proposals = np.array([proposal.locate(points).ln_proposal for proposal in proposals])
     ln_weights = ln_density - ln_sum(ln_proposals) + np.log(len(proposals))
     is_beyond = ln_weights > ln_sum(everyone.ln_weights) + np.log(
         min(_TOO_HEAVY, _OUTWEIGHS / everyone.effective)
     )
-    return points[is_beyond] if is_beyond.sum() > _STRAY_WALKERS else points[:0]
+    if is_beyond.sum() <= _STRAY_WALKERS:
+        return None
+    name = names[_most_apart(points[is_beyond], everyone.points)]
+    message = f"Walkers still find more of the posterior, far out in {name}, than the samples cover."
+    return Problem(name, "still_growing", f"{message} {MORE_STEPS}")
 
 
 def _most_apart(points: Array, others: Array) -> int:

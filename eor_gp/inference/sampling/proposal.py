@@ -168,7 +168,8 @@ def fit_proposal(training: TrainingSet, target: Target, rng: np.random.Generator
         candidates.append(unwarped.then(probits).whitened().with_funnel())
         shears, probits = fit_shears(unwarped.points, training.weights, training.effective, linear, probits)
         if shears:
-            candidates.append(unwarped.then(*shears, probits).with_marginals().whitened().with_funnel())
+            sheared = unwarped.then(*shears, probits)
+            candidates += [sheared.with_marginals().whitened(), sheared.whitened().with_funnel()]
     warped = max(candidates, key=lambda each: each.mean_ln_jacobian)
     scored = [each.proposal(rng) for each in dict.fromkeys([plain, warped])]
     return max(scored, key=lambda pair: pair[1])[0]

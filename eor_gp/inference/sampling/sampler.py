@@ -1,6 +1,6 @@
 """The sampler: adaptive importance sampling by independent populations, until they agree and have settled.
 
-Half of the populations are annealed from the starting values, and half from the whole prior. Rounds follow,
+One population is annealed from the starting values, and one from the whole prior. Rounds follow,
 of growing size: see `populations`. The result is the draws of the last two. docs/engine.md describes it all.
 """
 
@@ -27,16 +27,15 @@ from .workers import Workers
 
 _FIRST_DRAWS = 4096  # in the first round, of all populations together
 _MAX_DRAWS = 131_072  # in a round, unless so many effective samples are wanted
-_ROUND_AIM = 1.0  # of the effective samples that are wanted
 _UNTRAINED = 0.03  # effective samples a draw. Below this, walkers teach a proposal more cheaply than draws.
-_POOR = 0.015  # effective samples a draw. Below this, draws are given moves.
-_PATIENT_ROUNDS = 5  # in which the proposals alone are left to improve
+_HOPELESS = 0.005  # effective samples a draw. Below this, the walkers are the cheaper samples too.
+_PATIENT_ROUNDS = 5  # in which a proposal is left to improve
+_WALK_GROWTH = 1.3
 _SLOWEST_GROWTH = 1.1  # of the draws, from round to round
 _FASTEST_GROWTH = 3.0
 _WALK_PER_DIMENSION = 12  # moves
 _LONG_WALK = 30
-_LONGEST_WALK = 48
-_MAX_MOVES = 63
+_LONGEST_WALK = 240
 _USABLE = 100  # effective samples. With fewer, an unconverged run returns its walkers instead.
 
 
@@ -49,7 +48,7 @@ class Samples:
         weights: (samples,), with a mean of 1.
         ess: The effective number of samples, for the parameter that has fewest.
         problems: The tests of convergence that failed.
-        ln_integral: Of the target's density, unless the run failed so badly that it is unknown.
+        ln_integral: Of the target's density, if the samples are weighted draws and not the walkers' positions.
         cost: Of the whole run.
     """
 
@@ -132,22 +131,31 @@ def _next_effort(state: State, verdict: Verdict | None, ess: float, target: Targ
     if verdict is None:
         return Effort(draws=_FIRST_DRAWS // populations, walk=shortest_walk)
     last = state.effort
-    if verdict.efficiency < _POOR and state.rounds >= _PATIENT_ROUNDS and last.moves < _MAX_MOVES:
-        return replace(last, moves=2 * last.moves + 1)
-    if verdict.efficiency < _UNTRAINED and state.rounds < _PATIENT_ROUNDS:
-        return replace(last, draws=int(1.4 * last.draws), walk=min(2 * last.walk, _LONGEST_WALK))
-    wanted = _ROUND_AIM * max(ess, MIN_ESS) / max(verdict.efficiency, 1e-9) / populations
+    if last.by_walkers:
+        return replace(last, walk=int(last.walk * (2 if state.findings else _WALK_GROWTH)))
+    achieved = verdict.ess / verdict.draws.count
+    if state.rounds >= _PATIENT_ROUNDS and achieved < _HOPELESS:
+        return Effort(draws=_FIRST_DRAWS // populations, walk=2 * last.walk, by_walkers=True)
+    if verdict.efficiency < _UNTRAINED:
+        return replace(last, draws=int(1.3 * last.draws), walk=min(2 * last.walk, _LONGEST_WALK))
+    expected = np.sqrt(verdict.efficiency * achieved)
+    wanted = max(ess, MIN_ESS) / max(expected, 1e-9) / populations
     draws = np.clip(wanted, _SLOWEST_GROWTH * last.draws, _FASTEST_GROWTH * last.draws)
     draws = min(draws, max(_MAX_DRAWS, 8 * ess) / populations)
-    walk = np.clip(draws / (2 * WALKERS), shortest_walk, _LONGEST_WALK)
+    walk = max(min(draws / (2 * WALKERS), 2 * _LONG_WALK), last.walk / 2, shortest_walk)
     return replace(last, draws=int(draws), walk=int(walk))
 
 
 def _result(state: State, verdict: Verdict, target: Target) -> Samples:
     draws = verdict.draws
     if draws.effective >= _USABLE:
+        values = draws.values
         weights = draws.weights * len(draws.weights)
-        return Samples(draws.values, weights, verdict.ess, verdict.problems, draws.ln_integral, state.cost)
-    walkers = np.vstack([np.concatenate(population.trail.points[-4:]) for population in state.populations])
-    values = target.record(walkers)[1] if target.record else walkers
-    return Samples(values, np.ones(len(values)), verdict.ess, verdict.problems, None, state.cost)
+        ln_integral = None if state.effort.by_walkers else draws.ln_integral
+    else:
+        values = target.recorded(
+            np.vstack([np.concatenate(each.trail.points[-4:]) for each in state.populations])
+        )[1]
+        weights = np.ones(len(values))
+        ln_integral = None
+    return Samples(values, weights, verdict.ess, verdict.problems, ln_integral, state.cost)

@@ -5,7 +5,7 @@ tails of one parameter that is its own. That takes them to the end of a ridge or
 where they would otherwise seldom go, and the next proposal is fitted to cover what they find.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ _MAX_BONUS = 4.0  # in ln density
 _BONUS_QUANTILE = 0.75  # of the ln weights over the posterior, above which they earn a bonus
 _TAIL_EDGES = (0.002, 0.1, 0.9, 0.998)  # quantiles. The bonus rises from the inner ones to the outer.
 _MIN_EFFICIENCY = 0.01  # effective samples a draw. A poorer proposal shows its faults without a bonus.
+_PROBE_EVERY = 3  # moves, once long steps are taken too
 _HEAVIEST = 12  # draws, from which walkers set out
 _TYPICAL_DRAWS = 1500
 
@@ -53,6 +54,19 @@ def _without_bonus(ln_density: Array, located: Located) -> Array:
     return ln_density
 
 
+def plain_walk(trail: Trail, proposal: Proposal, moves: int) -> Walk:
+    """The walkers' next walk, from where they are and with no bonus, so that they sample the target itself."""
+    return Walk(
+        points=trail.points[-1],
+        ln_density=trail.ln_density[-1],
+        proposal=proposal,
+        goal=_without_bonus,
+        step=trail.step,
+        moves=moves,
+        probe_every=_PROBE_EVERY if trail.step > 1 else 3 * _PROBE_EVERY,
+    )
+
+
 def scouting_walk(trail: Trail, draws: Draws, proposal: Proposal, linear: Mask, moves: int) -> Walk:
     """The walkers' next walk. A few set out from the heaviest draws, and a quarter from other heavy ones.
 
@@ -79,12 +93,4 @@ def scouting_walk(trail: Trail, draws: Draws, proposal: Proposal, linear: Mask, 
     ln_density = trail.ln_density[-1].copy()
     points[replaced] = draws.points[rows]
     ln_density[replaced] = draws.ln_density[rows]
-    return Walk(
-        points=points,
-        ln_density=ln_density,
-        proposal=proposal,
-        goal=goal,
-        step=trail.step,
-        moves=moves,
-        probes=True,
-    )
+    return replace(plain_walk(trail, proposal, moves), points=points, ln_density=ln_density, goal=goal)

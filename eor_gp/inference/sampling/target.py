@@ -65,6 +65,10 @@ class Target:
             names=tuple(f"x{number}" for number in range(1, size + 1)),
         )
 
+    def recorded(self, points: Array) -> tuple[Array, Array]:
+        """The log density of (samples, parameters) `points` within the bounds, and the values to keep."""
+        return self.record(points) if self.record else (self.log_density(points), points)
+
     def evaluate(self, points: Array) -> tuple[Array, int]:
         """The log density of any (samples, parameters) `points`, with -inf for NaN, and how many were NaN."""
         ln_density = np.full(len(points), -np.inf)

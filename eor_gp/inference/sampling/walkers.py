@@ -14,11 +14,10 @@ from .target import Target
 from .workers import Workers
 
 WALKERS = 256  # in each population
-SNAPSHOTS = 12  # the most positions that are kept of a walker's trail
+SNAPSHOTS = 16  # the most positions that are kept of a walker's trail
 FIRST_STEP = 1.0
 _LONGEST_STEP = 1.3
-_JUMP_SHARE = 0.3  # of the moves are independent draws from the proposal
-_PROBE_EVERY = 3  # moves
+_JUMP_SHARE = 0.3  # of the moves are independent draws from the proposal, and fewer if it fits badly
 _ACCEPTANCE = 0.35  # of local steps, which their length is tuned to
 
 
@@ -47,7 +46,7 @@ class Trail:
         points: (snapshots, walkers, parameters). The last snapshot is where they are.
         ln_density: The target's, at those points: (snapshots, walkers).
         step: The length of local steps that suits them.
-        renewal: One minus the correlation between a walker's positions one move apart.
+        renewal: Roughly, the share of its position that a walker forgets in a move.
         moves: How many each walker made.
     """
 
@@ -80,7 +79,7 @@ class Walk:
         goal: What they follow.
         step: The greatest length of a local step, as `Proposal.step` takes it.
         moves: How many each makes.
-        probes: Whether some of them are those of `Chains.probe`.
+        probe_every: One in so many of them is a `Chains.probe`. With 0, none is.
     """
 
     points: Array
@@ -89,7 +88,7 @@ class Walk:
     goal: Goal
     step: float
     moves: int
-    probes: bool = False
+    probe_every: int = 0
 
 
 class Chains:
@@ -117,12 +116,12 @@ class Chains:
     def move(self, goal: Goal, step: float, rng: np.random.Generator) -> None:
         """Propose a local step or a jump to each walker. This leaves `goal` invariant."""
         count = len(self.ln_density)
-        is_local = rng.random(count) > _JUMP_SHARE
+        is_local = rng.random(count) > _JUMP_SHARE * min(step, 1.0) ** 2
         local_lengths = np.minimum(step * rng.random(count), 0.99)
         lengths = np.where(is_local, local_lengths, 1.0)
         there = self._proposal.step(self.here, lengths, rng)
         accepted = self._decide(goal, there, there.ln_proposal - self.here.ln_proposal, rng)
-        self.renewal += float(np.sum(1 - np.sqrt(1 - lengths[accepted] ** 2)))
+        self.renewal += float(np.sum(np.where(is_local, lengths / 2, 1.0)[accepted]))
         self.local_steps += int(is_local.sum())
         self.local_acceptances += int(np.sum(accepted & is_local))
 
@@ -171,7 +170,7 @@ def _walk_group(target: Target, walk: Walk, rows: NDArray[np.intp], rng: np.rand
     points = []
     ln_densities = []
     for remaining in reversed(range(walk.moves)):
-        if remaining % _PROBE_EVERY == 1 and walk.probes:
+        if walk.probe_every and remaining % walk.probe_every == 1:
             chains.probe(walk.goal, rng)
         else:
             chains.move(walk.goal, walk.step, rng)

@@ -53,7 +53,7 @@ def moments(points: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def regression(design: Array, values: Array, weights: Array) -> Array:
-    """The coefficients of (samples, terms) `design` that fit (samples,) `values` by weighted least squares."""
+    """The coefficients of (samples, terms) `design` that fit (samples, ...) `values` by weighted least squares."""
     weighted = design.T * weights
     gram = weighted @ design
     return np.linalg.solve(gram + np.diag(1e-13 * np.diag(gram) + 1e-300), weighted @ values)

@@ -65,12 +65,15 @@ def test_impossible_points_are_counted_and_cut_the_density():
     assert 0 < samples.cost.rejected < samples.cost.evaluations / 2
 
 
-def test_draws_that_are_given_moves_keep_the_distribution_and_the_integral(monkeypatch):
-    monkeypatch.setattr(sampler, "_next_effort", lambda *_: sampler.Effort(draws=2048, walk=4, moves=3))
+def test_where_no_proposal_fits_the_walkers_are_the_samples(monkeypatch):
+    monkeypatch.setattr(sampler, "_PATIENT_ROUNDS", 1)
+    monkeypatch.setattr(sampler, "_HOPELESS", 1.0)
     case = known.simplex(4)
     samples = sample(case.target)
+    assert samples.converged
+    assert np.ptp(samples.weights) < 1e-9
     assert case.worst_error(samples) < 4
-    assert samples.ln_integral.value == pytest.approx(0, abs=4 * samples.ln_integral.error)
+    assert samples.ln_integral is None
 
 
 def test_one_round_is_never_blessed():

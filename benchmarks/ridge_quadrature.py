@@ -17,7 +17,7 @@ from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.fitting import fit_posterior
 
 ALONG = "C_HII"
-CELLS = 72
+CELLS = 36
 NUDGE = 0.1  # standard deviations
 
 
@@ -62,7 +62,7 @@ def quadrature(posterior):
     return statistics(grid, np.exp(ln_marginal - ln_marginal.max()))
 
 
-def main(name="gp_table2_a", seeds="3"):
+def main(name="gp_table2_a", seeds="2"):
     first = fit_posterior(eor_gp.Posterior(eor_gp.read_param(name)))
     for seed in range(int(seeds)):
         result = fit(first.posterior, Sampling(seed=seed)) if seed else first

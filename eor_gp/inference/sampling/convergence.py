@@ -70,7 +70,7 @@ def judge(state: State, target: Target, ess: float) -> Verdict:
     if state.effort.by_walkers:
         reached /= REDUNDANCY
     efficiency = _typical_efficiency(rounds[-1])
-    problems = [*_shortages(features, sizes, reached, needed), *state.findings]
+    problems = [*state.findings, *_shortages(features, sizes, reached, needed)]
     if all(len(each.points) for each in populations):
         problems += _disagreements(features, populations)
     if len(rounds) == 2 and all(len(each.points) for each in rounds):

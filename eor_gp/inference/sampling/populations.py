@@ -37,7 +37,7 @@ class Population:
 
     Attributes:
         trail: Where its walkers have lately been.
-        draws: Those of its last two rounds, the latest last.
+        draws: Those of its last two rounds, the latest last. Walkers' positions pile up in the first.
     """
 
     trail: Trail
@@ -52,6 +52,7 @@ class Population:
                 capped = clipped(draws.weights)
                 rows = slice(_MAX_TRAINING // len(self.draws))
                 points.append(draws.points[rows])
+                # Clipping draws them towards their proposal, so they are worth less the more it takes.
                 unclipped = np.minimum(capped, draws.weights).sum()
                 worth = effective_size(capped[rows]) * unclipped**2
                 weights.append(capped[rows] / capped[rows].sum() * worth)
@@ -129,11 +130,10 @@ def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Ge
             findings.append(Problem(name, "missed_mode", message))
             trails[index] = _with_visitors(trails[index], everyone.points[rows], everyone.ln_density[rows])
 
-    # Weighted draws cannot be pooled with the walkers' positions, nor can those of walkers that have not mixed.
-    is_fresh_start = effort.by_walkers and (bool(state.findings) or not state.effort.by_walkers)
-    populations = []
-    for old, trail, draws in zip(state.populations, trails, latest, strict=True):
-        populations.append(Population(trail, (draws,) if is_fresh_start else (*old.draws[-1:], draws)))
+    populations = [
+        Population(trail, (*_earlier_draws(old, state, effort), draws))
+        for old, trail, draws in zip(state.populations, trails, latest, strict=True)
+    ]
     return replace(
         state,
         populations=tuple(populations),
@@ -142,6 +142,14 @@ def next_round(workers: Workers, state: State, effort: Effort, rng: np.random.Ge
         cost=state.cost + drawing_cost + walking_cost,
         findings=tuple(dict.fromkeys(problem for problem in findings if problem)),
     )
+
+
+def _earlier_draws(population: Population, state: State, effort: Effort) -> tuple[Draws, ...]:
+    """What a new round is pooled with and compared with, if anything."""
+    if not effort.by_walkers:
+        return population.draws[-1:]
+    have_mixed = state.effort.by_walkers and not state.findings
+    return (Draws.joined(population.draws),) if have_mixed and population.draws else ()
 
 
 def _unseen(everyone: Draws, proposal: Proposal, count: int) -> NDArray[np.intp]:
@@ -166,9 +174,8 @@ def _beyond_draws(
     ln_density = np.concatenate([trail.ln_density[-1] for trail in trails])
     ln_proposals = np.array([proposal.locate(points).ln_proposal for proposal in proposals])
     ln_weights = ln_density - ln_sum(ln_proposals) + np.log(len(proposals))
-    is_beyond = ln_weights > ln_sum(everyone.ln_weights) + np.log(
-        min(_TOO_HEAVY, _OUTWEIGHS / everyone.effective)
-    )
+    heaviest_share = min(_TOO_HEAVY, _OUTWEIGHS / everyone.effective)
+    is_beyond = ln_weights > ln_sum(everyone.ln_weights) + np.log(heaviest_share)
     if is_beyond.sum() <= _STRAY_WALKERS:
         return None
     name = names[_most_apart(points[is_beyond], everyone.points)]

@@ -12,7 +12,7 @@ from .blocks import Block, fit_blocks
 from .funnels import fit_funnel
 from .marginals import fit_marginals
 from .ridges import fit_shears
-from .target import Target
+from .target import Guides, Target
 from .warps import Following, Probits, Warp, Whitening
 from .weights import ln_sum_and_shares
 
@@ -155,13 +155,7 @@ def fit_proposal(training: TrainingSet, target: Target, rng: np.random.Generator
         linear = np.arange(len(linear)) > 0  # the mixture needs one coordinate
     probits = Probits.where_needed(target.box, training.points, training.weights)
     unwarped = _Warped(training, linear, warps=(), points=training.points, mean_ln_jacobian=0.0)
-    eligible = target.guides.followers if target.guides else ~linear
-    leading = eligible & probits.box.bounded
-    moved = eligible & ~probits.box.bounded
-    if moved.any() and (leading.any() or target.guides):
-        unwarped = unwarped.then(
-            Following.fit(target.guides, leading, moved, training.points, training.weights)
-        )
+    unwarped = unwarped.with_following(target.guides, probits)
     plain = unwarped.then(probits).with_marginals().whitened()
     candidates = [plain]
     with suppress(np.linalg.LinAlgError):  # samples that are too degenerate for the finer warps
@@ -170,7 +164,7 @@ def fit_proposal(training: TrainingSet, target: Target, rng: np.random.Generator
         if shears:
             sheared = unwarped.then(*shears, probits)
             candidates += [sheared.with_marginals().whitened(), sheared.whitened().with_funnel()]
-    warped = max(candidates, key=lambda each: each.mean_ln_jacobian)
+    warped = max(candidates, key=lambda each: each.mean_ln_jacobian)  # the one that a Gaussian fits best
     scored = [each.proposal(rng) for each in dict.fromkeys([plain, warped])]
     return max(scored, key=lambda pair: pair[1])[0]
 
@@ -193,15 +187,21 @@ class _Warped:
             mean_ln_jacobian += float(np.sum(self.training.weights * ln_jacobians))
         return replace(self, warps=(*self.warps, *warps), points=points, mean_ln_jacobian=mean_ln_jacobian)
 
+    def with_following(self, guides: Guides | None, probits: Probits) -> "_Warped":
+        eligible = guides.followers if guides else ~self.linear
+        leading = eligible & probits.box.bounded
+        moved = eligible & ~probits.box.bounded
+        if not (moved.any() and (guides or leading.any())):
+            return self
+        return self.then(Following.fit(guides, leading, moved, self.points, self.training.weights))
+
     def with_marginals(self) -> "_Warped":
-        return self.then(
-            *fit_marginals(self.points, self.training.weights, self.training.effective, self.linear)
-        )
+        marginals = fit_marginals(self.points, self.training.weights, self.training.effective, self.linear)
+        return self.then(*marginals)
 
     def whitened(self) -> "_Warped":
-        return self.then(
-            Whitening.fit(self.points, self.training.weights, self.training.effective, self.linear)
-        )
+        whitening = Whitening.fit(self.points, self.training.weights, self.training.effective, self.linear)
+        return self.then(whitening)
 
     def with_funnel(self) -> "_Warped":
         funnel = fit_funnel(self._mixed_points, self.training.weights, self.training.effective)

@@ -30,13 +30,14 @@ _MAX_DRAWS = 131_072  # in a round, unless so many effective samples are wanted
 _UNTRAINED = 0.03  # effective samples a draw. Below this, walkers teach a proposal more cheaply than draws.
 _HOPELESS = 0.005  # effective samples a draw. Below this, the walkers are the cheaper samples too.
 _PATIENT_ROUNDS = 5  # in which a proposal is left to improve
-_WALK_GROWTH = 1.3
+_CAUTIOUS_GROWTH = 1.3  # of whichever of draws and walks is not doubled
 _SLOWEST_GROWTH = 1.1  # of the draws, from round to round
 _FASTEST_GROWTH = 3.0
 _WALK_PER_DIMENSION = 12  # moves
-_LONG_WALK = 30
-_LONGEST_WALK = 240
+_LONG_WALK = 30  # moves, which are enough to scout in any number of dimensions
+_LONGEST_WALK = 240  # that is made to train a proposal
 _USABLE = 100  # effective samples. With fewer, an unconverged run returns its walkers instead.
+_LAST_SNAPSHOTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +101,8 @@ def sample(
     with progress("Sampling") as report:
         while verdict is None or (verdict.problems and state.cost.evaluations < budget):
             effort = _next_effort(state, verdict, sampling.ess, target)
-            state = next_round(
-                workers, state, effort, np.random.default_rng([sampling.seed, state.rounds + 1])
-            )
+            rng = np.random.default_rng([sampling.seed, state.rounds + 1])
+            state = next_round(workers, state, effort, rng)
             if checkpoint:
                 write_checkpoint(checkpoint, state)
             verdict = judge(state, target, sampling.ess)
@@ -132,12 +132,13 @@ def _next_effort(state: State, verdict: Verdict | None, ess: float, target: Targ
         return Effort(draws=_FIRST_DRAWS // populations, walk=shortest_walk)
     last = state.effort
     if last.by_walkers:
-        return replace(last, walk=int(last.walk * (2 if state.findings else _WALK_GROWTH)))
+        return replace(last, walk=int(last.walk * (2 if state.findings else _CAUTIOUS_GROWTH)))
     achieved = verdict.ess / verdict.draws.count
     if state.rounds >= _PATIENT_ROUNDS and achieved < _HOPELESS:
         return Effort(draws=_FIRST_DRAWS // populations, walk=2 * last.walk, by_walkers=True)
     if verdict.efficiency < _UNTRAINED:
-        return replace(last, draws=int(1.3 * last.draws), walk=min(2 * last.walk, _LONGEST_WALK))
+        return replace(last, draws=int(_CAUTIOUS_GROWTH * last.draws), walk=min(2 * last.walk, _LONGEST_WALK))
+    # A few heavy draws may have spoilt the last rounds, or may spoil the next.
     expected = np.sqrt(verdict.efficiency * achieved)
     wanted = max(ess, MIN_ESS) / max(expected, 1e-9) / populations
     draws = np.clip(wanted, _SLOWEST_GROWTH * last.draws, _FASTEST_GROWTH * last.draws)
@@ -147,15 +148,17 @@ def _next_effort(state: State, verdict: Verdict | None, ess: float, target: Targ
 
 
 def _result(state: State, verdict: Verdict, target: Target) -> Samples:
+    """The draws, or the walkers if a failed run has too few draws for its figures to be drawn."""
     draws = verdict.draws
     if draws.effective >= _USABLE:
         values = draws.values
         weights = draws.weights * len(draws.weights)
         ln_integral = None if state.effort.by_walkers else draws.ln_integral
     else:
-        values = target.recorded(
-            np.vstack([np.concatenate(each.trail.points[-4:]) for each in state.populations])
-        )[1]
+        walkers = np.vstack(
+            [np.concatenate(each.trail.points[-_LAST_SNAPSHOTS:]) for each in state.populations]
+        )
+        values = target.recorded(walkers)[1]
         weights = np.ones(len(values))
         ln_integral = None
     return Samples(values, weights, verdict.ess, verdict.problems, ln_integral, state.cost)

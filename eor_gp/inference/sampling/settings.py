@@ -15,8 +15,8 @@ class Sampling:
 
     Attributes:
         seed: Of the random numbers.
-        ess: The effective samples that every parameter must reach.
-        max_steps: The steps of each walker after which an unconverged run stops.
+        ess: The effective samples that every parameter must reach. A run that converges has at least 800.
+        max_steps: An unconverged run stops once it has evaluated the posterior 256 times as often as this.
     """
 
     seed: int = 0

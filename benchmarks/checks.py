@@ -41,7 +41,7 @@ from support.finished import exported_density
 from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 
 TOLERANCE = 0.1  # of ln Z
-BATCHES = 80
+BATCHES = 30
 BATCH_SIZE = 100_000
 
 
@@ -119,7 +119,7 @@ def brute(_, folder):
     print(f"ln Z given UV: {plain:.3f} +- {np.linalg.norm(weights):.3f} from plain draws; {found}")
 
     grid = np.linspace(0.02, 0.5, 48_001)
-    density = exported_density(TauLikelihood.fit(tau_with_tails(result)).expression(), grid)
+    density = exported_density(TauLikelihood.fit(tau_with_tails(result).samples).expression(), grid)
     ratios = []
     for sign, relation in ((-1, "<"), (1, ">")):
         for probability in (1e-1, 1e-2, 1e-3, TAIL):

@@ -27,12 +27,12 @@ class Evidences(CheckResult):
     def remarks(self) -> list[str]:
         whole = self.whole
         remarks = [
-            f"ln Z = {whole.ln_z:.2f} +- {whole.error:.2f}; bridge sampling gives {whole.bridge:.2f} +- "
-            f"{whole.bridge_error:.2f}. Compare it only with runs on the same data."
+            f"ln Z = {whole.ln_z:.3f} +- {whole.error:.3f}; bridge sampling gives {whole.bridge:.3f} +- "
+            f"{whole.bridge_error:.3f}. Compare it only with runs on the same data."
         ]
         if self.given_uv != whole:
             remarks.append(
-                f"Given the UV data, the other data have ln Z = {self.given_uv.ln_z:.2f} +- {self.given_uv.error:.2f}. "
+                f"Given the UV data, the other data have ln Z = {self.given_uv.ln_z:.3f} +- {self.given_uv.error:.3f}. "
                 "This can also be compared between UV sets, and with models that have no galaxies."
             )
         if not self.consistent:

@@ -1,8 +1,8 @@
 """The far tails of tau's posterior, by umbrella sampling (Torrie & Valleau 1977).
 
 A chain of 2000 effective samples says nothing of a tail probability of 1e-4. So the posterior is sampled once
-more, divided by F (1 - F), where F is a guess at tau's cumulative probability. If the guess is right, every
-decade of both tails gets as many samples. Weights then undo the division, so a poor guess biases nothing.
+more, divided by a power of F (1 - F), where F is a guess at tau's cumulative probability. That gives the far tails
+a share of the samples. Weights then undo the division, so a poor guess biases nothing.
 """
 
 from dataclasses import dataclass
@@ -15,23 +15,32 @@ from eor_gp.base.arrays import Array, Values
 from eor_gp.base.errors import InputError
 from eor_gp.base.parts import Needs
 from eor_gp.inference.fit import Fit, quantiles
+from eor_gp.inference.sampling.settings import Sampling
 from eor_gp.inference.surrogate.fitting import fit_posterior
 from eor_gp.likelihoods.base import Likelihood
 from eor_gp.theory.prediction import Prediction
 
-from .base import DEFAULT_SETTINGS, CheckSettings
+from .base import CheckSettings
 from .leave_out import REFIT_CHECKS
 from .tau import TAU, TauSamples
 
+TAIL_ESS = 1000
+TAIL_STEPS = 2000  # of the sampler. The tests of convergence can take far longer than tau's tails need.
+_SETTINGS = CheckSettings(sampling=Sampling(ess=TAIL_ESS, max_steps=TAIL_STEPS))
+_MIN_ESS = 100
+
 # Places in a distribution are given as log-odds, ln(F / (1 - F)).
-_KNOWN_ODDS = np.linspace(-4.0, 4.0, 9)  # a chain gives these, out to a tail probability of 2%
-_LAST_ODDS = 11.5  # the umbrella is level beyond a tail probability of 1e-5
-_SLOPE_STEPS = 2  # of _KNOWN_ODDS, over which each tail's slope is measured
+_TAIL_SAMPLES = 20  # a chain gives F as far out as it has this many effective samples,
+_KNOWN_ODDS = (3.0, 8.0)  # but at least to the first of these, and at most to the second
+_KNOTS = 11
+_SLOPE_STEPS = 2  # between knots, over which each tail's slope is measured
+_LAST_ODDS = 10.5  # the umbrella is level beyond a tail probability of 3e-5
+_POWER = 0.7  # with 1, a tail that is heavier than the guess would take nearly all the samples
 
 
 @dataclass(kw_only=True, eq=False)
 class Umbrella(Likelihood):
-    """The factor 1 / (F (1 - F)) by which the posterior is multiplied.
+    """The factor (F (1 - F))^-_POWER by which the posterior is multiplied.
 
     Attributes:
         tau: Ascending.
@@ -47,38 +56,53 @@ class Umbrella(Likelihood):
     @classmethod
     def over(cls, samples: TauSamples) -> Self:
         """With F from `samples`, continued as an exponential tail on each side."""
-        known = quantiles(samples.values, samples.weights, expit(_KNOWN_ODDS))
-        reach = (_LAST_ODDS - _KNOWN_ODDS[-1]) / (_KNOWN_ODDS[_SLOPE_STEPS] - _KNOWN_ODDS[0])
+        furthest = np.clip(np.log(samples.ess / _TAIL_SAMPLES), *_KNOWN_ODDS)
+        odds = np.linspace(-furthest, furthest, _KNOTS)
+        known = quantiles(samples.values, samples.weights, expit(odds))
+        reach = (_LAST_ODDS - furthest) / (odds[_SLOPE_STEPS] - odds[0])
         lowest = known[0] + reach * (known[0] - known[_SLOPE_STEPS])
         highest = known[-1] + reach * (known[-1] - known[-1 - _SLOPE_STEPS])
         return cls(
             tau=np.array([lowest, *known, highest]),
-            log_odds=np.array([-_LAST_ODDS, *_KNOWN_ODDS, _LAST_ODDS]),
+            log_odds=np.array([-_LAST_ODDS, *odds, _LAST_ODDS]),
         )
 
     def ln_factor(self, tau: Array) -> Array:
         """Its logarithm at each `tau`."""
         log_odds = np.interp(tau, self.tau, self.log_odds)
-        return -log_expit(log_odds) - log_expit(-log_odds)
+        return -_POWER * (log_expit(log_odds) + log_expit(-log_odds))
 
     def loglike(self, prediction: Prediction, nuisance: Values) -> Array:
         return self.ln_factor(prediction.derived(TAU))
 
 
-def tau_with_tails(fit: Fit, settings: CheckSettings = DEFAULT_SETTINGS) -> TauSamples:
-    """Weighted samples of the fit's tau that resolve tail probabilities down to about 1e-5.
+@dataclass(frozen=True, eq=False)
+class TauTails:
+    """Samples of tau that resolve tail probabilities down to about 3e-5.
+
+    Attributes:
+        samples: The fit's and the umbrella's together.
+        doubts: The tests of convergence that the fit under the umbrella failed, as sentences.
+    """
+
+    samples: TauSamples
+    doubts: list[str]
+
+
+def tau_with_tails(fit: Fit, settings: CheckSettings = _SETTINGS) -> TauTails:
+    """Sample the fit's posterior under an umbrella.
 
     Raises:
-        InputError: If the fit has no posterior of tau, or its tails cannot be sampled.
+        InputError: If the fit has no posterior of tau, or hardly any samples of its tails are found.
     """
     chain = TauSamples.of(fit)
     umbrella = Umbrella.over(chain)
     posterior = fit.posterior.with_likelihood(umbrella)
     spread_out = fit_posterior(posterior, settings.sampling, parallel=settings.parallel, checks=REFIT_CHECKS)
-    if not spread_out.converged:
-        reasons = " ".join(problem.message for problem in spread_out.diagnosis)
-        raise InputError(f"The fit to the tails of tau did not converge. {reasons}")
-    return pooled(chain, TauSamples.of(spread_out), umbrella)
+    doubts = [problem.message for problem in spread_out.diagnosis]
+    if spread_out.ess < _MIN_ESS:
+        raise InputError(f"The tails of tau could not be sampled. {' '.join(doubts)}")
+    return TauTails(pooled(chain, TauSamples.of(spread_out), umbrella), doubts)
 
 
 def pooled(chain: TauSamples, spread_out: TauSamples, umbrella: Umbrella) -> TauSamples:

@@ -139,9 +139,18 @@ def export(
         bool, typer.Option("--flat-prior", help="Reweight tau to a flat prior first.")
     ] = False,
     seed: Seed = 0,
+    max_steps: MaxSteps = None,
     workers: Workers = None,
     mpi: Mpi = False,
 ) -> None:
     """Write tau as a likelihood for Cobaya and MontePython, a LaTeX table, and the references."""
-    written = eor_gp.export(folder, output, flat_prior=flat_prior, seed=seed, workers=workers, mpi=mpi)
+    written = eor_gp.export(
+        folder,
+        output,
+        flat_prior=flat_prior,
+        seed=seed,
+        workers=workers,
+        mpi=mpi,
+        **given(max_steps=max_steps),
+    )
     print(*written["remarks"], "", *written["files"], sep="\n")

@@ -9,7 +9,7 @@ from eor_gp.base.storage import write_text
 from eor_gp.checks.base import CheckSettings
 from eor_gp.checks.prior import TauPrior
 from eor_gp.checks.tau_likelihood import TauLikelihood
-from eor_gp.checks.tau_tails import tau_with_tails
+from eor_gp.checks.tau_tails import TAIL_ESS, TAIL_STEPS, tau_with_tails
 from eor_gp.checks.uv_prior import uv_prior
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.sampling.settings import Sampling
@@ -29,6 +29,7 @@ def export(
     *,
     flat_prior: bool = False,
     seed: int = 0,
+    max_steps: int = TAIL_STEPS,
     workers: Workers = None,
     mpi: bool = False,
 ) -> ExportRecord:
@@ -41,6 +42,7 @@ def export(
         output: Where to write. By default `folder`/export, or `folder`/export_flat with `flat_prior`.
         flat_prior: Divide out the prior that the model implies for tau.
         seed: Of the random numbers.
+        max_steps: The steps after which the fit to the tails stops, and says so if it has not converged.
         workers: A number of local processes, or an executor. By default, one process a core.
         mpi: Work on the ranks of an MPI job instead.
 
@@ -51,7 +53,7 @@ def export(
         InputError: If `folder` holds no converged run, or `flat_prior` cannot be had.
     """
     folder = Path(folder)
-    sampling = Sampling(seed=seed)
+    sampling = Sampling(seed=seed, ess=TAIL_ESS, max_steps=max_steps)
     usual = folder / ("export_flat" if flat_prior else "export")
     target = usual if output is None else Path(output)
     with open_parallel(workers, mpi=mpi) as parallel:
@@ -67,13 +69,15 @@ def export(
 def _likelihood(fit: Fit, settings: CheckSettings, flat_prior: bool) -> tuple[dict[str, str], list[str]]:
     """The text of each of the likelihood's files, and the remarks on it."""
     try:
-        samples = tau_with_tails(fit, settings)
+        tails = tau_with_tails(fit, settings)
     except InputError as error:
         if flat_prior:
             raise
         return {}, [f"No likelihood was written. {error}"]
+    samples = tails.samples
     if flat_prior:
-        samples = TauPrior.implied(uv_prior(fit, settings.sampling), settings.sampling.seed).flatten(samples)
+        seed = settings.sampling.seed
+        samples = TauPrior.implied(uv_prior(fit, Sampling(seed=seed)), seed).flatten(samples)
     likelihood = TauLikelihood.fit(samples)
-    remarks = likelihood_remarks(likelihood, fit, flat_prior)
+    remarks = likelihood_remarks(likelihood, fit, tails.doubts, flat_prior)
     return likelihood_files(likelihood, remarks), remarks

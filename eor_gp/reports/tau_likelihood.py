@@ -30,8 +30,8 @@ class {name}(Likelihood):
 """
 
 
-def likelihood_remarks(likelihood: TauLikelihood, fit: Fit, flat_prior: bool) -> list[str]:
-    """What the likelihood of this run's tau holds, how far it holds, and any warnings."""
+def likelihood_remarks(likelihood: TauLikelihood, fit: Fit, doubts: list[str], flat_prior: bool) -> list[str]:
+    """What the likelihood of this run's tau holds, how far it holds, and any warnings, such as `doubts` on its tails."""
     posterior = fit.posterior
     assert posterior.theory.model is not None
     prior = "a flat prior on tau" if flat_prior else "the prior on tau that the model implies"
@@ -43,6 +43,11 @@ def likelihood_remarks(likelihood: TauLikelihood, fit: Fit, flat_prior: bool) ->
         f"the samples' within a factor of {likelihood.mismatch:.2f}. Outside that it extrapolates.",
         *prior_limits(fit).remarks_on_tau,
     ]
+    if doubts:
+        remarks.append(
+            f"WARNING: the fit to the far tails has NOT CONVERGED, so they may be too light. {doubts[0]} "
+            "Export again with a larger --max-steps."
+        )
     for source in filter(None, [*cmb_likelihoods(posterior), prior_on_tau(posterior)]):
         remarks.append(
             f"WARNING: this run already includes the CMB's tau ({source}). Do not combine it with large-scale "

@@ -17,5 +17,7 @@ def test_the_exported_tails_are_those_of_a_quadrature(tmp_path):
     truth = np.exp(on_grid["eor_qhii"])
     assert truth[tau > fit.samples["tau_reio"].max()].sum() > 2e-4 * truth.sum()
 
-    formula = exported_density(TauLikelihood.fit(tau_with_tails(fit)).expression(), tau) * np.gradient(tau)
+    formula = exported_density(
+        TauLikelihood.fit(tau_with_tails(fit).samples).expression(), tau
+    ) * np.gradient(tau)
     assert np.abs(np.log(tail_ratios(formula, truth))).max() < np.log(1.5)

@@ -112,7 +112,7 @@ def quick(folder):
         differences[title] = spectra[1:] - spectra[0]
 
     cmb = posterior.likelihoods["eor_planck_mock"]
-    tt, ee, te = cmb.observed[:3]
+    tt, ee, te = cmb.observed.stacked()[:3]
     inverse = np.linalg.inv(np.array([[tt, te], [te, ee]]).transpose(2, 0, 1))
     error = differences["quick"] - differences["default"]
     for title, change in (("difference", differences["default"]), ("its error", error)):

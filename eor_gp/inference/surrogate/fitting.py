@@ -152,18 +152,18 @@ def _enclosed_chain(
 
 def _check(result: Fit, exact_values: ExactValues, count: int) -> Accuracy:
     """Compare with exact CLASS at random samples, and at those where the surrogate is least sure."""
-    outskirts = count // 3
-    points = np.vstack([result.draws(count - outskirts), least_sure_samples(result, outskirts)])
+    outskirts = _least_sure_samples(result, count // 3)
+    points = np.vstack([result.draws(count - len(outskirts)), outskirts])
     exact = exact_values(points, f"Checking {len(points)} samples against exact CLASS")
-    return compare(result.posterior, points, exact, outskirts=outskirts)
+    return compare(result.posterior, points, exact, outskirts=len(outskirts))
 
 
-def least_sure_samples(result: Fit, count: int) -> Array:
-    """From each of `count` stretches of the chain, the sample with the largest estimated error."""
-    points = result.draws(_CANDIDATES)
+def _least_sure_samples(result: Fit, count: int) -> Array:
+    """From each of `count` slices along the first parameter, the sample with the largest estimated error."""
+    points = np.unique(result.draws(_CANDIDATES), axis=0)
     errors = np.nan_to_num(share_of_reach(result.posterior, points))
-    stretches = np.array_split(np.arange(len(points)), count) if count else []
-    return points[[rows[np.argmax(errors[rows])] for rows in stretches]]
+    slices = np.array_split(np.arange(len(points)), count) if count else []
+    return points[[rows[np.argmax(errors[rows])] for rows in slices if len(rows)]]
 
 
 def _refined(

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 MAX_AT_EDGE = 1e-3  # the share of a posterior that may lie in the outer part of the region
 _EDGE = 0.5  # that part begins where the estimated error is this share of the largest allowed
 _MAX_SEARCHES = 6
+_BATCH = 2048  # points that are located together; a whole chain would take hundreds of MB
 _TRIAL_STARTS = 256
 _MAX_STARTS_OUTSIDE = 0.8
 _MAX_SPAN = 4.0  # steps from the start, within which the sampler is sure to look
@@ -57,8 +58,14 @@ def share_of_reach(posterior: Posterior, points: Array) -> Array:
     surrogate = surrogate_of(posterior)
     if surrogate is None:
         return np.zeros(len(points))
+    shares = np.empty(len(points))
     with batch_arithmetic():
-        return training.share_of_reach(surrogate, posterior.theory, theory_points(posterior, points))
+        for first in range(0, len(points), _BATCH):
+            rows = slice(first, first + _BATCH)
+            shares[rows] = training.share_of_reach(
+                surrogate, posterior.theory, theory_points(posterior, points[rows])
+            )
+    return shares
 
 
 def outside(posterior: Posterior, points: Array) -> Mask:

@@ -31,7 +31,7 @@ class {name}(Likelihood):
 
 
 def likelihood_remarks(likelihood: TauLikelihood, fit: Fit, doubts: list[str], flat_prior: bool) -> list[str]:
-    """What the likelihood of this run's tau holds, how far it holds, and any warnings, such as `doubts` on its tails."""
+    """What the likelihood holds, how far it holds, and any warnings, such as `doubts` on its tails."""
     posterior = fit.posterior
     assert posterior.theory.model is not None
     prior = "a flat prior on tau" if flat_prior else "the prior on tau that the model implies"

@@ -14,6 +14,8 @@ from .reweighting import REWEIGHTED
 from .tau import Statistics, TauSamples
 from .variants import AXES, Variant
 
+RULED_OUT = 0.0027  # a predictive p-value
+
 
 @dataclass(frozen=True)
 class PublishedTau:
@@ -77,6 +79,11 @@ class ComparedRun:
         )
 
     @property
+    def ruled_out(self) -> bool:
+        """Whether the data reject it beyond 3 sigma."""
+        return self.predictive.smallest_p < RULED_OUT
+
+    @property
     def igm_data(self) -> str:
         """The name of its IGM data, or "none". Evidences can be compared only where this is the same."""
         return self.variant.names["igm"] or "none"
@@ -109,6 +116,8 @@ class Comparison:
     ) -> Self:
         """Add up the error of the first run's tau. Only the runs that differ from it in one choice enter.
 
+        A run that the data rule out is no alternative, unless they rule out the baseline too.
+
         Args:
             runs: The baseline, and then the others.
             widened: The baseline's median tau with each parameter's prior widened.
@@ -118,7 +127,7 @@ class Comparison:
         tau = runs[0].tau
         shifts: dict[str, dict[str, float]] = {axis: {} for axis in AXES}
         for run in runs:
-            if len(run.variant.changed) == 1:
+            if len(run.variant.changed) == 1 and (runs[0].ruled_out or not run.ruled_out):
                 (axis,) = run.variant.changed
                 shifts[axis].setdefault(str(run.variant.names[axis]), run.tau["median"] - tau["median"])
         shifts["priors"] = {name: median - tau["median"] for name, median in widened.items()}

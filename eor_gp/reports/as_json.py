@@ -71,6 +71,7 @@ def _run_fields(run: ComparedRun) -> dict[str, Any]:
         "points": {name: each.points for name, each in sets.items()},
         "p": {"all": run.predictive.p, **{name: each.p for name, each in sets.items()}},
         "acceptable": run.predictive.acceptable,
+        "ruled_out": run.ruled_out,
         "evidence": _fields(run.evidence.given_uv) | {"consistent": run.evidence.consistent},
     }
 

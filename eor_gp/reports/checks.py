@@ -25,7 +25,7 @@ _FIXED = 1e-9  # a parameter with a smaller spread was held fixed
 _COMPARISON_KEY = (
     "chi2 (at the best fit), p and ln Z are those of the ionization data, and ln Z is given the UV data.\n"
     "Its change is from the first run with the same ionization data: only some models can fit IGM data.\n"
-    "The total adds the lines above it in quadrature, poor fits included."
+    "The total adds the lines above it in quadrature. Poor fits count, but not those that are ruled out."
 )
 
 
@@ -112,6 +112,7 @@ def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
     chi2 = sum(run["chi2"][name] for name in ionization)
     points = sum(run["points"][name] for name in ionization)
     uv_p = [f"{run['p'][name]:.2g}" for name in _UV if name in run["p"]]
+    poor = "RULED OUT" if run["ruled_out"] else "POOR"
     evidence = run["evidence"]
     doubt = "" if evidence["consistent"] else " UNSURE"
     return (
@@ -120,7 +121,7 @@ def _run_cells(run: ComparedRunRecord) -> tuple[str, ...]:
         f"{chi2:.1f}/{points}",
         f"{min(run['p'][name] for name in ionization):.2g}",
         uv_p[0] if uv_p else "-",
-        "ok" if run["acceptable"] else "POOR",
+        "ok" if run["acceptable"] else poor,
         f"{evidence['ln_z']:.2f} +- {evidence['error']:.2f}{doubt}",
         "-" if run["ln_z_change"] is None else f"{run['ln_z_change']:+z.2f}",
         _interval(run["tau"]),

@@ -193,6 +193,7 @@ class ComparedRunRecord(TypedDict):
     points: dict[str, int]
     p: dict[str, float]
     acceptable: bool
+    ruled_out: bool
     evidence: RunEvidenceRecord
     ln_z_change: float | None
 

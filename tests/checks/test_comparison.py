@@ -21,3 +21,12 @@ def test_only_runs_with_one_change_give_a_shift():
 def test_evidences_are_set_against_runs_on_the_same_data():
     found = comparison({"model": ["sinks", "gp"], "igm": ["igm_modern", "none"]}, [-30, -14, -16])
     assert [found.evidence_change(run) for run in found.runs] == [None, 0, -2]
+
+
+def test_a_poor_fit_counts_in_the_error_but_one_that_is_ruled_out_does_not():
+    variants = plan_variants({}, {"model": ["tanh", "gp", "nodes"]})
+    runs = [
+        compared(each, tau, p)
+        for each, tau, p in zip(variants, [50, 48, 40], [0.5, 0.01, 0.001], strict=True)
+    ]
+    assert Comparison.of(runs, widened={}, left_out={}, cmb=None).budget.terms["model"].shifts == {"gp": -2}

@@ -49,9 +49,9 @@ def test_a_users_model_is_compared_with_a_shipped_one(tmp_path, monkeypatch, dra
     assert tanh["tau"]["median"] == pytest.approx(exact["median"], abs=0.15 * exact["sd"])
     assert (tanh["acceptable"], abrupt["acceptable"]) == (True, False)
     assert tanh["evidence"]["ln_z"] > abrupt["evidence"]["ln_z"]
-    assert found["budget"]["terms"]["model"]["shifts"] == {
-        "eor_abrupt": abrupt["tau"]["median"] - tanh["tau"]["median"]
-    }
+    assert abrupt["ruled_out"]
+    assert "model" not in found["budget"]["terms"]
+    assert found["budget"]["terms"]["priors"]["shifts"].keys() == {"z_reio", "reionization_width"}
     assert len(found["budget"]["measurements"]["shifts"]) == len(ROWS)
     total = found["budget"]["total"]
     assert f"{tanh['tau']['median']:.4f} +{total['up']:.4f} -{total['down']:.4f}" in format_comparison(found)

@@ -48,11 +48,13 @@ def test_another_process_gives_a_gp_and_a_surrogate_the_same_density_to_the_last
 
 def test_local_processes_are_spared_short_work_and_get_long_work(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
-        pooled = Workers(Target.of(np.negative, BOX), Parallel(pool, size=2, local_cores=2))
+        local = Parallel(pool, size=2, local_cores=2)
         monkeypatch.setattr(workers, "_PATIENCE", 1e9)
-        assert pooled.map(thread_of_job, [(), ()]) == [threading.get_ident()] * 2
+        short = Workers(Target.of(np.negative, BOX), local)
+        assert short.map(thread_of_job, [(), ()]) == [threading.get_ident()] * 2
         monkeypatch.setattr(workers, "_PATIENCE", 0.0)
-        assert any(pooled.map(thread_of_job, [()]) != [threading.get_ident()] for _ in range(10**6))
+        long = Workers(Target.of(np.negative, BOX), local)
+        assert any(long.map(thread_of_job, [()]) != [threading.get_ident()] for _ in range(10**6))
 
 
 def test_a_target_that_cannot_be_pickled_is_sampled_in_this_process(capsys):

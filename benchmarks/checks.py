@@ -41,19 +41,18 @@ from support.finished import exported_density
 from support.gp_evidence import gp_evidence, gp_run, symmetric_uv
 
 TOLERANCE = 0.1  # of ln Z
-BATCHES = 30
 BATCH_SIZE = 100_000
 
 
-def analytic(scratch, _):
-    posterior = Posterior(gp_run(symmetric_uv(scratch)))
+def analytic(options):
+    posterior = Posterior(gp_run(symmetric_uv(options.scratch)))
     exact = gp_evidence(posterior)
     found = ln_evidence(fit(posterior))
     print(f"ln Z in {len(posterior.names)} dimensions: {exact:.3f} in closed form; {found}")
     return abs(found.value - exact) < TOLERANCE
 
 
-def nested(*_):
+def nested(_):
     from nautilus import Sampler
 
     curve = {"uv_a": 0.18, "uv_b": 0.68, "uv_z1": 9.2, "log10_rho_pivot": 26.1, "gp_log10_length": 0.5}
@@ -76,7 +75,7 @@ def nested(*_):
 
 
 @batch_arithmetic()
-def plain_draws(result):
+def plain_draws(result, batches):
     """tau and ln weights. The UV curve is drawn from a long fit to the UV data, and all else from one wide t."""
     posterior = result.posterior
     given = uv_prior(result, Sampling(seed=1, ess=40_000))
@@ -89,7 +88,7 @@ def plain_draws(result):
     gaussians = [posterior.prior.independent.get(posterior.names[column]) for column in others]
 
     tau, ln_weights = [], []
-    for _ in range(BATCHES):
+    for _ in range(batches):
         drawn = proposal.rvs(BATCH_SIZE)
         drawn = drawn[np.all((drawn >= lower) & (drawn <= upper), axis=1)]
         points = np.empty((len(drawn), len(posterior.names)))
@@ -110,11 +109,11 @@ def plain_draws(result):
     return np.concatenate(tau), np.concatenate(ln_weights)
 
 
-def brute(_, folder):
-    result = read_fit(folder)
-    tau, ln_weights = plain_draws(result)
+def brute(options):
+    result = read_fit(options.run)
+    tau, ln_weights = plain_draws(result, options.batches)
     weights = np.exp(ln_weights - logsumexp(ln_weights))
-    plain = logsumexp(ln_weights) - np.log(BATCHES * BATCH_SIZE)
+    plain = logsumexp(ln_weights) - np.log(options.batches * BATCH_SIZE)
     found = check_evidence(result).given_uv
     print(f"ln Z given UV: {plain:.3f} +- {np.linalg.norm(weights):.3f} from plain draws; {found}")
 
@@ -132,9 +131,9 @@ def brute(_, folder):
     return abs(found.ln_z - plain) < TOLERANCE and np.abs(np.log(ratios)).max() < np.log(1.5)
 
 
-def refit(_, folder):
+def refit(options):
     """For the most influential measurement that was left out by weights."""
-    result = read_fit(folder)
+    result = read_fit(options.run)
     by_weights = [each for each in check_influence(result).measurements if each.method == "weights"]
     strongest = max(by_weights, key=lambda each: abs(each.shift))
     rows = Residuals.at(result.posterior, result.draws(1)).rows
@@ -145,8 +144,8 @@ def refit(_, folder):
     return abs(again["median"] - strongest.tau["median"]) < 0.2 * again["sd"]
 
 
-def redrawn(_, folder):
-    known = read_fit(folder)
+def redrawn(options):
+    known = read_fit(options.run)
     worst = 0.0
     for change in (
         {"uv": "uv17_a"},
@@ -173,13 +172,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--run", type=Path)
+    parser.add_argument("--batches", type=int, default=80, help="of 100,000 plain draws, for brute")
     options = parser.parse_args()
     console.quiet = True
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.run or Path(scratch, "run")
+        options.scratch = Path(scratch)
         if not options.run and {"brute", "refit", "redrawn"} & set(options.parts):
-            eor_gp.reconstruct(folder)
-        failed = [name for name in options.parts if not PARTS[name](Path(scratch), folder)]
+            options.run = options.scratch / "run"
+            eor_gp.reconstruct(options.run)
+        failed = [name for name in options.parts if not PARTS[name](options)]
     if failed:
         sys.exit(f"Out of tolerance: {', '.join(failed)}")
 

@@ -9,9 +9,7 @@ from eor_gp.base.numerics import batch_arithmetic
 from eor_gp.inference.evidence import bridged_ln_integral
 from eor_gp.inference.fit import Fit
 from eor_gp.inference.priors import RunPrior
-from eor_gp.inference.resampling import more_draws
 
-_DRAWS = 20_000  # for a fit that was stored without its integral
 _NEGLIGIBLE = 0.1  # a difference in ln Z
 _SIGNIFICANT = 3  # standard errors
 
@@ -21,7 +19,7 @@ class Evidence:
     """ln Z, the log of the mean likelihood over the prior. Only runs on the same data can be compared.
 
     Attributes:
-        ln_z: From the sampler's importance weights.
+        ln_z: From the sampler's importance weights or, for a fit without those, from a bridge of its own.
         error: Its standard error.
         bridge: From new draws, by bridge sampling.
         bridge_error: Its standard error.
@@ -57,8 +55,7 @@ def evidence(fit: Fit, seed: int = 0) -> Evidence:
     """
     with fit.posterior.run.located():
         ln_volume = RunPrior(fit.posterior).ln_volume(np.random.default_rng(seed))
-    weighted = fit.ln_integral or more_draws(fit, _DRAWS, seed).ln_integral
-    assert weighted is not None
+    weighted = fit.ln_integral or bridged_ln_integral(fit, seed + 1)
     bridged = bridged_ln_integral(fit, seed)
     return Evidence(
         ln_z=float(weighted.value - ln_volume),

@@ -25,8 +25,9 @@ Options = Mapping[str, Any]  # some arguments of `Choices`
 
 MAX_RUNS = 100
 # These decide the published error budget. A new entry of MODELS is not one of them until it is listed here.
+# halo is left out for its cost: it takes longer than all the others together.
 ALTERNATIVES: dict[str, Sequence[str]] = {
-    "model": ("sinks", "halo", "evolving", "evolving_gp", "gp", "nodes", "tanh"),
+    "model": ("sinks", "evolving", "evolving_gp", "gp", "nodes", "tanh"),
     "weighting": WEIGHTINGS,
     "uv": ("uv17_a", "uv_harikane23", "uv_finkelstein24"),  # Hubble alone, and other JWST analyses
     "kernel": tuple(KERNELS),
@@ -101,8 +102,6 @@ def _single_changes(baseline: Options, given: Collection[str]) -> list[dict[str,
     changes = [{axis: value} for axis in AXES if axis not in given for value in ALTERNATIVES[axis]]
     if _fits_bins(baseline["model"]):
         return [change for change in changes if "uv" not in change]
-    if "uv" in given:
-        return [change for change in changes if not _fits_bins(change.get("model", baseline["model"]))]
     return changes
 
 

@@ -61,8 +61,9 @@ def test_haloes_are_compared_on_their_bins():
 
 
 def test_a_model_that_fits_bins_is_never_given_densities():
-    def halo_data(asked):
-        return {each.names["uv"] for each in plan_variants({}, asked) if each.names["model"] == "halo"}
-
-    assert halo_data({}) == halo_data({"model": ["halo"]}) == {"uvlf_modern"}
-    assert not halo_data({"uv": ["uv17_a"]})
+    assert {each.names["uv"] for each in plan_variants({}, {"model": ["halo"]})} == {"uvlf_modern"}
+    both = plan_variants({}, {"model": ["sinks", "halo"]})
+    assert [(each.names["uv"], each.changed) for each in both] == [
+        ("uv_modern", ()),
+        ("uvlf_modern", ("model",)),
+    ]

@@ -67,7 +67,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a tabl
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 Ess = Annotated[int | None, typer.Option(min=1, help=f"Effective samples to reach. Default: {ESS}.")]
 MaxSteps = Annotated[
-    int | None, typer.Option(min=1, help=f"Give up after 256 times as many evaluations. Default: {MAX_STEPS}.")
+    int | None,
+    typer.Option(min=1, help=f"Give up after 256 times as many evaluations. Default: {MAX_STEPS}."),
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
 Mpi = Annotated[bool, typer.Option("--mpi", help="Work on the ranks of an MPI job instead.")]

@@ -60,6 +60,8 @@ def bridged_ln_integral(fit: Fit, seed: int = 0) -> Estimate:
         [ln_ratios(proposal.draw(BATCH, rng).points) for _ in range(_BRIDGE_DRAWS // BATCH)]
     )
 
+    # The integral is the value at which these two have equal means: one over the proposal's draws, and
+    # one over the posterior's samples. Their relative variances add up to that of its logarithm.
     def sides(ln_integral: float) -> tuple[Array, Array]:
         return expit(of_draws - ln_integral), expit(ln_integral - of_samples)
 

@@ -89,6 +89,7 @@ def fisher_forecast(posterior: Posterior, parallel: Parallel = SERIAL) -> Fisher
     for name in derived:
         centre[name] = float(values[name][0])
         ahead, behind = values[name][1:].reshape(2, -1)
+        # A derived parameter adds a column: its change over one standard deviation along each axis.
         axes = np.column_stack([axes, (ahead - behind) / (2 * _NUDGE)])
     return Fisher(centre, axes.T @ axes)
 
@@ -111,7 +112,10 @@ def _axes_with_class(posterior: Posterior, parallel: Parallel) -> tuple[Posterio
 
 
 def _on_derivatives(posterior: Posterior, parallel: Parallel) -> Posterior:
-    """The surrogate is rough only so that a first pass can find out that the run's steps are far too small."""
+    """The posterior on a surrogate from CLASS's derivatives at the central values.
+
+    It is rough only so that a first pass can find out that the run's steps are far too small.
+    """
     return posterior.with_solver(
         stepped_surrogate(posterior, posterior.box.start, parallel, quick=False).rough()
     )
@@ -149,5 +153,5 @@ def _curvature(posterior: Posterior, axes: Array) -> Array:
     differences = ln_posterior(1, -1) + ln_posterior(-1, 1) - ln_posterior(1, 1) - ln_posterior(-1, -1)
     curvature = np.empty((len(axes), len(axes)))
     curvature[rows, columns] = curvature[columns, rows] = differences / (2 * _NUDGE) ** 2
-    prior_variances = (box.upper - box.lower) ** 2 / 12
+    prior_variances = (box.upper - box.lower) ** 2 / 12  # of the flat priors
     return curvature + (axes / prior_variances) @ axes.T

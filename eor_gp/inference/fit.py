@@ -241,6 +241,7 @@ def as_fit(posterior: Posterior, samples: Samples) -> Fit:
 
 
 def _record(conditioned: Conditioned, variables: Array) -> tuple[Array, Array]:
+    """The log density of `variables`, and a row for each: the varied and derived parameters, then each ln L."""
     posterior = conditioned.posterior
     points, ln_jacobian = conditioned.points(variables)
     results = posterior.evaluate(points, posterior.run.derived)

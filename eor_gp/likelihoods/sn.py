@@ -38,6 +38,7 @@ class Supernovae(Likelihood):
         self.data = load_distances(self.dataset)
         whitening = whitening_of(self.data.covariance)
         offset = whitening.sum(axis=0)  # what one magnitude in every row adds to the pulls
+        # Projecting that direction out of the pulls leaves the chi-square at the best offset.
         self._whitening = whitening - np.outer(whitening @ offset, offset) / (offset @ offset)
 
     @property

@@ -35,6 +35,7 @@ _EMULATOR_NAMES = {
     "n_s": ("n_s", 1.0),
     "w0_fld": ("w0", 1.0),
 }
+# The cosmological parameters that a run may vary, because the emulator accounts for their effect.
 _FOLLOWED = {*COSMOLOGICAL, *_EMULATOR_NAMES, "Omega_Lambda", "YHe", "z_reio", "tau_reio"} - {*NEUTRINO_SUMS}
 _ZERO_IN_SIMULATIONS = ("Omega_k", "wa_fld", "alpha_s")
 _GEOMETRY = {"w0_fld", "wa_fld", "w0wa", "Omega_k"}  # if one of these varies, the CMB no longer holds h

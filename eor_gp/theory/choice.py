@@ -28,6 +28,7 @@ _IMPLIED_MODELS = (
     MODELS["evolving_gp"],
 )
 _IMPLYING_NAMES = frozenset(name for model in _IMPLIED_MODELS for name in model.parameters)
+# The parameters of a tanh that CLASS reads too, and so do not by themselves call for a model of eor-gp.
 _CLASS_TANH_NAMES = {"z_reio", "tau_reio", "reionization_width"}
 ONLY_OF_HISTORY = frozenset({"delta_z", "z_end", "Q_HI"})  # derived parameters that CLASS does not know
 

@@ -55,6 +55,7 @@ class MatterPower:
     def growth_rate(self, z: ArrayLike) -> Array:
         """f = d ln D / d ln a at K_GROWTH, or at the table's largest k if that is less: (samples, z)."""
         column = min(round(np.log(K_GROWTH / K_MIN) / _LN_K_STEP) + 1, self.table.shape[2] - 1)
+        # P goes as D^2 and a as 1 / (1 + z), so f = -(1/2) d ln P / d ln(1 + z).
         return -0.5 * self.table[:, :, column] @ self._to_redshifts(z, derivative=1).T
 
     def _to_redshifts(self, z: ArrayLike, derivative: int = 0) -> Array:

@@ -109,6 +109,7 @@ class Prediction:
 
     def of(self, observable: Observable[Result]) -> Result:
         """The result of an observable that was declared in `Needs(observables=...)`."""
+        # An undeclared observable is computed too, provided that the theory has all its parameters.
         if observable not in self._observed:
             if not observable.parameters.keys() <= self.values.keys():
                 raise InputError(f"{observable!r} was not declared. List it in Needs(observables=...).")

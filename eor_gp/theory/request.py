@@ -46,7 +46,10 @@ class ClassRequest:
         return max(self.z_max, 1.0)
 
     def added_to(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """CLASS's `arguments`, with the settings that make it compute these outputs. None is lowered."""
+        """CLASS's `arguments`, with the settings that make it compute these outputs.
+
+        A limit that `arguments` already sets higher is kept.
+        """
         extended = dict(arguments)
         outputs = set(str(arguments.get("output", "")).replace(",", " ").split())
         if self.l_max:

@@ -104,10 +104,10 @@ def _require_whole_chain(fit: Fit, stored: Mapping[str, Mapping[str, float]], ch
 
 
 def _require_same_chi2(fit: Fit, chain: Path) -> None:
-    rows = np.argsort(fit.weights, kind="stable")[
-        len(fit.weights) // 2 :
-    ]  # far out, rounding moves chi2 more
-    rows = rows[np.linspace(0, len(rows) - 1, _ROWS_EVALUATED).astype(int)]
+    """Refuse a chain if today's likelihoods give other chi-squares at a few of its rows."""
+    by_weight = np.argsort(fit.weights, kind="stable")
+    heavier_half = by_weight[len(fit.weights) // 2 :]  # far out, rounding moves chi2 more
+    rows = heavier_half[np.linspace(0, len(heavier_half) - 1, _ROWS_EVALUATED).astype(int)]
     for name, loglike in fit.posterior.evaluate(fit.points[rows]).items():
         change = 2 * np.abs(loglike - fit.loglikes[name][rows])
         if not np.all(change < _CHI2_TOLERANCE):

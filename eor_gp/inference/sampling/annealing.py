@@ -80,6 +80,7 @@ def anneal(workers: Workers, boxes: Sequence[Box], rng: np.random.Generator) -> 
                     proposal=proposal,
                     goal=goals[index],
                     step=trail.step,
+                    # Enough for a walker to forget its position twice over.
                     moves=int(np.clip(2 / max(trail.renewal, 1e-3), *_MOVES)),
                 )
                 walks.append(walk)
@@ -115,8 +116,13 @@ def _first_trail(workers: Workers, box: Box, rng: np.random.Generator) -> tuple[
 
 
 def _cooled(goal: _Annealed, trail: Trail) -> tuple[_Annealed, TrainingSet]:
-    """The next goal, and the trail reweighted to it."""
+    """The next goal, and the trail reweighted to it.
+
+    beta rises to 1, or else by as much as keeps `_KEPT_SHARE` of the effective samples, which is found by
+    bisection in the logarithm of the rise.
+    """
     points = trail.flat_points
+    # What each point's ln weight gains for a unit rise in beta.
     gains = trail.ln_density.ravel() - goal.box.ln_start(points)
 
     def kept_share(rise: float) -> float:

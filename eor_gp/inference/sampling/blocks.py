@@ -75,5 +75,6 @@ def _mutual_information(points: Array, weights: Array, effective: float) -> Arra
     polynomials = np.linalg.qr(powers)[0][:, 1:].T  # orthonormal, and without the constant
     values = polynomials[:, ranks].transpose(1, 0, 2).reshape(3 * dimensions, -1)
     correlations = values @ values.T
+    # Chance alone gives a squared correlation of 1 / samples. A small correlation r carries r^2 / 2 nats.
     excess = (correlations**2 - 1 / min(effective, len(scores) / 2)).reshape(dimensions, 3, dimensions, 3)
     return 0.5 * excess.sum(axis=(1, 3))

@@ -122,6 +122,7 @@ class _ConditionalCoefficients:
         return Guides(self._curve_at_guides, followers=~np.isin(self._names, of_curve))
 
     def _curve_at_guides(self, variables: Array) -> Array:
+        """log10 rho_UV at `_GUIDE_REDSHIFTS`, for (samples, varied) `variables`: (samples, guides)."""
         values, nearest, amplitude = self._hyperparameters(variables)
         axes, mean, sd = self.given(variables)
         along_axes = mean + sd * _onto_axes(variables[:, self.columns], axes)
@@ -144,6 +145,7 @@ class _ConditionalCoefficients:
             centre = centre + (points - self._start) @ self._data.slopes
         residuals = centre - self._curve.mean(self._data.z, values)
         projected = (self._projections[nearest] @ residuals[:, :, None])[:, :, 0]
+        # Along each axis, the data's precision adds to the unit precision of the coefficients' prior.
         variances = 1 / (1 + amplitude**2 * self._unit_precisions[nearest])
         mean = variances * amplitude * projected
         return _Gaussians(self._axes[nearest], mean, np.broadcast_to(np.sqrt(variances), mean.shape))

@@ -25,9 +25,9 @@ _TAILS = slice(2, None)  # of the features
 _TAIL_SHARE = 0.2  # of the effective samples, which the weight of each tail must be as well known as from
 _ROUND_SHARE = 0.2  # of the effective samples, which each of the two rounds must give
 _POPULATION_SHARE = 0.25  # of an even share of them, which each population must give
-_LUCKY = 4  # draws
+_LUCKY = 4  # the heaviest draws of a round, which are capped when its efficiency is estimated
 _DISAGREEMENT = 4.5  # standard errors. Hundreds of numbers are compared.
-_GROWTH = 3.5  # standard errors
+_GROWTH = 3.5  # standard errors by which a width or a tail may grow from one round to the next
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +111,7 @@ class _Features:
         defined = np.isfinite(typical).sum(axis=1)
         places = np.outer([0.002, 0.01, 0.05, 0.5, 0.95, 0.99, 0.998], defined).astype(int)
         levels = np.take_along_axis(typical.T, places, axis=0)
+        # levels[3] is the median. The last column is ln posterior, which is always kept.
         self._varying = levels[-1] - levels[0] > 1e-12 * np.abs(levels[3])
         self._varying[-1] = True
         self._levels = levels[:, self._varying, None]
@@ -147,9 +148,11 @@ class _Features:
         return self.names[column], _FEATURES[feature], float(scores[feature, column])
 
     def _columns(self, draws: Draws) -> Array:
+        """The named values of the draws, and then ln posterior: (values + 1, samples)."""
         return np.vstack([draws.values[:, : self._recorded].T, draws.ln_density])
 
     def _each(self, columns: Array) -> Iterator[Array]:
+        """Each of `_FEATURES` in turn, as (names, samples), from the `columns` that vary."""
         lowest, one, five, median, ninety_five, ninety_nine, highest = self._levels
         columns = np.where(np.isnan(columns), median, columns)
         offsets = (np.clip(columns, lowest, highest) - median) / (highest - lowest + 1e-9 * np.abs(median))
@@ -164,6 +167,7 @@ def _too_few(name: str, finding: str) -> Problem:
 
 
 def _shortages(features: _Features, sizes: Array, reached: float, needed: float) -> Iterator[Problem]:
+    """Whether a parameter's mean, or else one of its tails, has too few effective samples."""
     if reached < needed:
         name = features.scarcest(sizes)
         yield _too_few(name, f"has {reached:.0f} effective samples, and needs {needed:.0f}")
@@ -208,6 +212,7 @@ def _growth(features: _Features, earlier: Draws, later: Draws) -> Iterator[Probl
     before = features.averages(earlier)
     after = features.averages(later)
     pulls = (after.mean - before.mean) / np.sqrt(after.variance + before.variance)
+    # Row 0 is the mean. It may move either way, so it is rescaled to face the limit `_DISAGREEMENT`.
     pulls[0] = np.abs(pulls[0]) * _GROWTH / _DISAGREEMENT
     name, feature, score = features.worst(pulls)
     if score > _GROWTH:

@@ -108,6 +108,7 @@ def draw_all(
         rng: The random numbers.
     """
     batches = -(-count // (256 if workers.target.on_surrogate else 2048))
+    # Each job gets all the proposals, rotated so that the one to draw from is first.
     jobs = [
         ([*proposals[index:], *proposals[:index]], count // batches, stream)
         for index in range(len(proposals))

@@ -67,13 +67,13 @@ def fit_funnel(points: Array, weights: Array, effective: float) -> Funnel | None
     if dimensions < 2 or effective < 20 * dimensions:
         return None
     design = np.column_stack([np.ones(len(points)), points])
-    slopes = regression(design, _ln_squares(points), weights)[
-        1:
-    ]  # of each coordinate's ln square, as columns
+    # Column j says how coordinate j's ln square changes with each coordinate. The intercepts are dropped.
+    slopes = regression(design, _ln_squares(points), weights)[1:]
     np.fill_diagonal(slopes, 0)  # that is its skewness
     axes, strengths, _ = np.linalg.svd(slopes)
     if strengths[0] < _MIN_SLOPE + _SLOPE_NOISE * np.sqrt(dimensions / effective):
         return None
+    # Fit a funnel along the axis, turn the axis to where its widths change fastest, and repeat.
     axis = axes[:, 0]
     for _ in range(_ITERATIONS):
         funnel = _along(axis / np.linalg.norm(axis), points, weights)
@@ -91,6 +91,7 @@ def _along(axis: Array, points: Array, weights: Array) -> Funnel:
     across = scipy.linalg.null_space(axis[None])
     halves = [weights * is_in for is_in in (places > 0, places <= 0)]
     upper, lower = (moments(points @ across, half / half.sum())[1] for half in halves)
+    # Across the axis: the directions, and the ratios of their variances between the funnel's two halves.
     ratios, directions = scipy.linalg.eigh(upper, lower + 1e-12 * upper)
     order = np.argsort(np.abs(np.log(ratios)))  # those that flare least come first
 
@@ -99,6 +100,8 @@ def _along(axis: Array, points: Array, weights: Array) -> Funnel:
     values = np.asfortranarray(terms[0] + points @ terms[1:])
     rates = np.zeros(len(terms))
     rates[2:] = np.log(ratios[order]) / 3.2  # the halves lie 1.6 apart, and these are variances
+    # For each z_j in turn: take out what the earlier ones predict, trusting the narrow end most; refit its
+    # rate to what is left; and scale it to unit variance once the funnel is opened.
     for index in range(2, len(terms)):
         narrowness = np.exp(-2 * rates[index] * np.clip(places, -_REACH, _REACH))
         centre_line = regression(values[:, :index], values[:, index], weights * narrowness)

@@ -127,6 +127,7 @@ def _expectation_maximisation(
     memberships = _first_memberships(points, weights, count, rng)
     ln_density = -np.inf
     for _ in range(_ITERATIONS):
+        # Maximisation: each component's weighted sums of 1, x and x x give its share, mean and covariance.
         sums = (memberships * weights) @ monomials.T
         sums = sums[sums[:, 0] >= min((dimensions + 2) / effective, sums[:, 0].max())]  # drop the starved
         shares = sums[:, 0] / sums[:, 0].sum()
@@ -136,6 +137,7 @@ def _expectation_maximisation(
         jitter = 1e-10 * np.trace(covariances, axis1=1, axis2=2)[:, None, None] * np.eye(dimensions)
         covariances += jitter - means[:, :, None] * means[:, None, :]
 
+        # Expectation: each component's log density is a quadratic, and so a sum over the same monomials.
         precisions = np.linalg.inv(covariances)
         slopes = np.einsum("kij,kj->ki", precisions, means)
         ln_peaks = np.log(shares) - 0.5 * np.linalg.slogdet(2 * np.pi * covariances)[1]
@@ -170,7 +172,9 @@ def _cautious_roots(covariances: Array, counts: Array) -> Array:
     """Roots of covariances that come from `counts` samples each. With few, the shortest axes are too short."""
     dimensions = covariances.shape[1]
     variances, axes = np.linalg.eigh(covariances)
-    logs = np.log(np.maximum(variances, 1e-14 * variances[:, -1:]))
+    ln_variances = np.log(np.maximum(variances, 1e-14 * variances[:, -1:]))
+    # Widen every axis, and move those below the geometric mean towards it: the more, the fewer the samples.
     doubt = (dimensions / (counts + dimensions))[:, None]
-    logs += doubt * (1 + np.maximum(logs.mean(axis=1, keepdims=True) - logs, 0))
-    return axes * np.exp(logs / 2)[:, None, :]
+    shortfalls = np.maximum(ln_variances.mean(axis=1, keepdims=True) - ln_variances, 0)
+    ln_variances += doubt * (1 + shortfalls)
+    return axes * np.exp(ln_variances / 2)[:, None, :]

@@ -28,7 +28,9 @@ _NEVER = 100  # a point is out of a proposal's sight if one draw there would out
 _FEWEST_UNSEEN = 12  # effective draws. Fewer are a chance gap in a proposal, and no mode.
 _TOO_HEAVY = 0.01  # of the weight of all draws in a round
 _OUTWEIGHS = 30  # effective samples. A draw that weighs as much is too heavy as well.
-_STRAY_WALKERS = 5  # may stand in such places. With the whole bonus, they stand for 0.02% of the posterior.
+# The walkers that may stand where a draw would be too heavy. With the whole bonus of `scouting`, they stand
+# for 0.02% of the posterior.
+_STRAY_WALKERS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,7 @@ class Population:
         points.append(self.trail.flat_points)
         weights.append(np.full(len(points[-1]), of_trail / len(points[-1])))
         total = of_draws + of_trail
+        # (sum of weights)^2 / (sum of their squares), with the trail as `trail.effective` equal samples.
         effective = total**2 / (of_draws + of_trail**2 / self.trail.effective)
         return TrainingSet(np.vstack(points), np.concatenate(weights) / total, effective)
 

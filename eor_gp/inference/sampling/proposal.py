@@ -82,6 +82,7 @@ class Proposal:
         ):
             mixture = block.mixture
             odds = np.where(lengths < 1, memberships, mixture.term_weights)
+            # Draw one term for each point, with these odds.
             terms = np.sum(np.cumsum(odds[:, :-1], axis=1) < rng.random(lengths.shape), axis=1)
             # Far from the samples only a wide copy reaches, and a step of its full width would never be taken.
             own = np.where(lengths < 1, lengths / mixture.term_widths[terms, None], lengths)
@@ -102,6 +103,7 @@ class Proposal:
 
     @property
     def _mixed(self) -> int:
+        """How many latent coordinates belong to the mixtures. They come first."""
         return sum(len(block.columns) for block in self.blocks)
 
     def _from_latent(self, latent: Array) -> Located:
@@ -188,6 +190,7 @@ class _Warped:
         return replace(self, warps=(*self.warps, *warps), points=points, mean_ln_jacobian=mean_ln_jacobian)
 
     def with_following(self, guides: Guides | None, probits: Probits) -> "_Warped":
+        """Take from the unbounded parameters what the guides and the bounded ones predict: see `Following`."""
         eligible = guides.followers if guides else ~self.linear
         leading = eligible & probits.box.bounded
         moved = eligible & ~probits.box.bounded

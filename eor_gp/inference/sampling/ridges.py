@@ -18,8 +18,8 @@ from .weights import moments
 _MIN_GAIN = 0.1  # ln of the factor by which a shear must thin the samples
 _SAMPLES_PER_TERM = 3  # fewer effective samples than this for each term of a quadratic are not fitted
 _MAX_SHEARS = 8
-_FEW_PARAMETERS = 5
-_CHOICES = 3
+_FEW_PARAMETERS = 5  # curved ones, up to which more than one order of shears is tried
+_CHOICES = 3  # the directions that are then tried for each shear
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +156,8 @@ class _Quadratics:
         constraints[0, :size] = step
         constraints[1 + self._rows, pairs] += step[self._columns]
         constraints[1 + self._columns, pairs] += step[self._rows]
+        # Minimise the variance c . gram . c of the coefficients c, under constraints @ c = (1, 0, 0, ...).
+        # The first Lagrange multiplier is that least variance.
         responses = constraints @ self._inverse_gram
         multipliers = np.linalg.solve(responses @ constraints.T, np.eye(1 + size)[0])
         return multipliers[0], *self._unpacked(multipliers @ responses)

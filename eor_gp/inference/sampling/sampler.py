@@ -143,6 +143,7 @@ def _next_effort(state: State, verdict: Verdict | None, ess: float, target: Targ
     wanted = max(ess, MIN_ESS) / max(expected, 1e-9) / populations
     draws = np.clip(wanted, _SLOWEST_GROWTH * last.draws, _FASTEST_GROWTH * last.draws)
     draws = min(draws, max(_MAX_DRAWS, 8 * ess) / populations)
+    # Spend about half as many evaluations on the walkers as on the draws, within limits.
     walk = max(min(draws / (2 * WALKERS), 2 * _LONG_WALK), last.walk / 2, shortest_walk)
     return replace(last, draws=int(draws), walk=int(walk))
 

@@ -77,6 +77,7 @@ def _linearised(posterior: Posterior, curve_names: Collection[str], pulls: Pulls
     if not (np.isfinite(by_node).all() and np.isfinite(by_parameter).all()):
         return None
 
+    # Each combination of nodes moves the pulls in one pattern, by its strength in sigma per dex.
     combinations, strengths, patterns = np.linalg.svd(by_node, full_matrices=False)
     measured = strengths > _WEAKEST
     combinations = combinations[:, measured]

@@ -169,6 +169,7 @@ def _walk_group(target: Target, walk: Walk, rows: NDArray[np.intp], rng: np.rand
     spacing = -(-walk.moves // SNAPSHOTS)
     points = []
     ln_densities = []
+    # Counting down makes the last move a snapshot.
     for remaining in reversed(range(walk.moves)):
         if walk.probe_every and remaining % walk.probe_every == 1:
             chains.probe(walk.goal, rng)
@@ -187,6 +188,7 @@ def _walk_group(target: Target, walk: Walk, rows: NDArray[np.intp], rng: np.rand
 
 
 def _joined(walk: Walk, groups: Sequence[_GroupTrail]) -> Trail:
+    """The groups' trails as one, with the step retuned towards `_ACCEPTANCE` for the next walk."""
     acceptance = np.mean([group.acceptance for group in groups])
     return Trail(
         points=np.concatenate([group.points for group in groups], axis=1),

@@ -115,6 +115,8 @@ class Whitening:
         correlation = covariance[np.ix_(order, order)] / np.outer(sds, sds)
         root = np.linalg.cholesky(correlation)
         rows = scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+        # Redo each linear parameter's row: regress it on the earlier whitened coordinates, shrink the slopes
+        # (to 0 if they are within the noise), and scale what is left to unit variance.
         for index in range(np.count_nonzero(~linear), len(rows)):
             earlier = rows[:index]
             slopes = np.linalg.solve(earlier @ correlation @ earlier.T, earlier @ correlation[index])

@@ -84,4 +84,5 @@ def _run(pickled: bytes, function: Callable[..., Result], *job: Any) -> Result:
 
 
 def _load_kernels(target: Target) -> None:
+    """Evaluate the target once, so that a worker has its compiled code before the first job."""
     target.log_density(np.tile(target.box.start, (2, 1)))

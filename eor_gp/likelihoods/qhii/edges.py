@@ -62,9 +62,8 @@ class Edges:
         facing_error = np.where(faces_one, data.err_hi, data.err_lo)
         other_error = np.where(faces_one, data.err_lo, data.err_hi)
 
-        is_squeezed = (facing_error > 0) & (
-            facing_error < other_error
-        )  # never a limit, whose errors hold NaN
+        # A limit is never squeezed, since its errors hold NaN.
+        is_squeezed = (facing_error > 0) & (facing_error < other_error)
         rows = np.flatnonzero(is_near & is_squeezed & (distance > 0))
         equalising_bend = 1 / facing_error[rows] - 1 / other_error[rows]
         nearness = 1 - distance[rows] / reach

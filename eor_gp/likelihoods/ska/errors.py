@@ -94,5 +94,6 @@ class Survey:
             return self._gaussian_sigma(signal=0.0)
 
     def _gaussian_sigma(self, signal: Array | float) -> Array:
+        """Sample variance and thermal noise, (P + P_N) / sqrt(modes), in mK^2 Mpc^3: (z, cells)."""
         noise = self.grid.flat(self.instrument.noise_power(self.grid.z))
         return (signal + noise) / np.sqrt(self.grid.flat(self.grid.mode_counts))

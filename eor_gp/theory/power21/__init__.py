@@ -1,4 +1,8 @@
-"""The 21 cm power spectrum in redshift space, as observables that any likelihood can ask for."""
+"""The 21 cm power spectrum in redshift space, as observables that any likelihood can ask for.
+
+`spectrum` is the interface of the two models, `linear` and `patchy`. `grid` gives the effect of the
+simulation's cells on the latter, and `modes` turns either into the power that a survey would infer.
+"""
 
 from .linear import LinearPower
 from .modes import Modes

@@ -127,7 +127,7 @@ def test_a_theory_survives_plain_pickle_as_mpi_needs():
         (lambda: Theory({}).predict().of(Scaled()), r"Needs\(observables"),
         (lambda: Theory({}).predict().spectra.cl["tt"], r"Needs\(l_max"),
         (lambda: Theory({}).predict().spectra.power, r"Needs\(k_max"),
-        (lambda: Theory({"reio_parametrization": "reio_none"}).predict().history, "no history"),
+        (lambda: Theory({"reio_parametrization": "reio_none"}).predict().history, "no model of eor-gp"),
         (lambda: Theory({}, ["z_reio"]).predict([[7.0], [8.0]]).classy(), "this one has 2"),
     ],
 )

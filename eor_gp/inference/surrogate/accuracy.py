@@ -22,7 +22,7 @@ class Accuracy:
     Attributes:
         delta_chi2_sd: Its standard deviation over the posterior.
         delta_chi2_mean: Its mean.
-        delta_chi2_max: Its largest size at any sample, those from the outskirts included.
+        delta_chi2_max: Its largest size at any sample, the least sure included.
         efficiency: The share of effective samples that importance weights keep.
         derived_error: The largest rms error of a derived parameter, in its standard deviations, or None
             if they were not compared.
@@ -67,12 +67,12 @@ def efficiency(ln_weights: Array) -> float:
     return float(weights.sum() ** 2 / (len(ln_weights) * np.sum(weights**2)))
 
 
-def accuracy_of(ln_weights: Array, *, outskirts: int = 0, derived_error: float | None = None) -> Accuracy:
+def accuracy_of(ln_weights: Array, *, least_sure: int = 0, derived_error: float | None = None) -> Accuracy:
     """Sum up a comparison.
 
     Args:
         ln_weights: Exact less surrogate ln L: (samples,). It is not finite where CLASS failed.
-        outskirts: How many samples, at the end, were chosen for being hard and not drawn at random.
+        least_sure: How many samples, at the end, were chosen for being hard and not drawn at random.
             They count only towards `delta_chi2_max`.
         derived_error: As `Accuracy` has it.
 
@@ -80,11 +80,11 @@ def accuracy_of(ln_weights: Array, *, outskirts: int = 0, derived_error: float |
         InputError: If CLASS computed fewer than two of the random samples.
 
     Example:
-        >>> found = accuracy_of(np.array([0.05, -0.05, 0.0, -1.0]), outskirts=1)
+        >>> found = accuracy_of(np.array([0.05, -0.05, 0.0, -1.0]), least_sure=1)
         >>> round(found.delta_chi2_sd, 2), found.delta_chi2_max, found.passed
         (0.1, 2.0, False)
     """
-    drawn = ln_weights[: len(ln_weights) - outskirts]
+    drawn = ln_weights[: len(ln_weights) - least_sure]
     errors = -2 * drawn[np.isfinite(drawn)]
     if len(errors) < 2:
         raise InputError(f"Exact CLASS could compute only {len(errors)} of {len(drawn)} posterior samples.")
@@ -100,16 +100,16 @@ def accuracy_of(ln_weights: Array, *, outskirts: int = 0, derived_error: float |
     )
 
 
-def compare(posterior: Posterior, points: Array, exact: Mapping[str, Array], outskirts: int = 0) -> Accuracy:
+def compare(posterior: Posterior, points: Array, exact: Mapping[str, Array], least_sure: int = 0) -> Accuracy:
     """Compare a posterior on its surrogate with the `exact` values of `ExactValues` at `points`.
 
-    `outskirts` is as for `accuracy_of`.
+    `least_sure` is as for `accuracy_of`.
     """
     ours = posterior.evaluate(points, posterior.run.derived)
-    drawn = slice(len(points) - outskirts)
+    drawn = slice(len(points) - least_sure)
     errors = [_relative_error(ours[name][drawn], exact[name][drawn]) for name in posterior.run.derived]
     ln_weights = total_loglike(posterior, exact) - total_loglike(posterior, ours)
-    return accuracy_of(ln_weights, outskirts=outskirts, derived_error=max(errors, default=0.0))
+    return accuracy_of(ln_weights, least_sure=least_sure, derived_error=max(errors, default=0.0))
 
 
 def total_loglike(posterior: Posterior, values: Mapping[str, Array]) -> Array:

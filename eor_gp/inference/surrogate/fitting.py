@@ -24,10 +24,12 @@ from .region import MAX_AT_EDGE, extended, needs_surrogate, required_surrogate, 
 from .stored import SURROGATE_FILE
 from .training import on_trained_surrogate
 
-CHECKS = 24  # samples that every run gives to exact CLASS. A third of them come from the outskirts.
+CHECKS = (
+    24  # samples that every run gives to exact CLASS. A third are those of which the surrogate is least sure.
+)
 MAX_REFINEMENTS = 3
 _MAX_CHAINS = 4
-_CANDIDATES = 6000  # draws among which the outskirts are sought
+_CANDIDATES = 6000  # draws among which the least sure are sought
 _SPARE = 2.5  # effective samples for each that exact CLASS is to keep, so that those are nearly independent
 _ENOUGH = 0.9  # the share of the wanted effective samples that must be left after reweighting
 
@@ -152,10 +154,10 @@ def _enclosed_chain(
 
 def _check(result: Fit, exact_values: ExactValues, count: int) -> Accuracy:
     """Compare with exact CLASS at random samples, and at those where the surrogate is least sure."""
-    outskirts = _least_sure_samples(result, count // 3)
-    points = np.vstack([result.draws(count - len(outskirts)), outskirts])
+    least_sure = _least_sure_samples(result, count // 3)
+    points = np.vstack([result.draws(count - len(least_sure)), least_sure])
     exact = exact_values(points, f"Checking {len(points)} samples against exact CLASS")
-    return compare(result.posterior, points, exact, outskirts=len(outskirts))
+    return compare(result.posterior, points, exact, least_sure=len(least_sure))
 
 
 def _least_sure_samples(result: Fit, count: int) -> Array:

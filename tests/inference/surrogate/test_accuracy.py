@@ -13,8 +13,8 @@ def test_a_known_scatter_and_its_lognormal_efficiency():
 
 
 @pytest.mark.parametrize(("delta_chi2", "passed"), [(0.9, True), (-1.1, False), (1.1, False)])
-def test_one_bad_sample_in_the_outskirts_fails_the_check(delta_chi2, passed):
-    found = accuracy_of(np.array([0.01, -0.01, 0.0, -delta_chi2 / 2]), outskirts=1)
+def test_one_bad_sample_among_the_least_sure_fails_the_check(delta_chi2, passed):
+    found = accuracy_of(np.array([0.01, -0.01, 0.0, -delta_chi2 / 2]), least_sure=1)
     assert found.delta_chi2_sd == pytest.approx(0.02)
     assert found.passed is passed
 

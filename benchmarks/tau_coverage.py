@@ -7,7 +7,7 @@ run again. Most of the prior ionizes far too early or too late to be measured, s
 Q > 0.5 at its lowest redshift and Q < 0.5 at its highest. That cut is on the noisy data and not on the truth, and
 so leaves the coverage of a right posterior as it is.
 
---hold-curve fixes the UV curve at its default, in the truths and in the fits. A fit then takes a fifth of the time.
+--hold-curve fixes the UV curve at its default, in the truths and in the fits. A fit then takes a third of the time.
 """
 
 import argparse

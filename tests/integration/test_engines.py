@@ -1,5 +1,7 @@
 """Every shipped run that needs no CLASS, under each engine and over its whole prior."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -48,8 +50,7 @@ def test_montepython_agrees(tmp_path, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["reconstruction", "saras", "gp_table1_b_saras", "z7"])
 def test_ln_L_is_finite_wherever_the_theory_is_over_the_prior_and_at_its_corners(name):
-    run = read_param(name)
-    posterior = Posterior(run.with_options("eor_emissivity") if name == "reconstruction" else run)
+    posterior = Posterior(read_param(name))
     points = over_the_prior(posterior)
     assert require_finite_where_possible(posterior, points) == len(points)
 
@@ -61,6 +62,15 @@ def test_ln_L_is_finite_wherever_the_theory_is_over_the_prior_and_at_its_corners
     if "tau_reio" in derived:
         assert derived["tau_reio"].min() > 0
         assert derived["tau_reio"].max() < 0.4
+
+
+@pytest.mark.slow
+def test_so_is_that_of_the_emissivity_in_place_of_the_ionizing_background():
+    run = read_param("reconstruction")
+    others = {name: options for name, options in run.likelihoods.items() if name != "eor_igm"}
+    posterior = Posterior(replace(run, likelihoods=others).with_options("eor_emissivity"))
+    points = over_the_prior(posterior)
+    assert require_finite_where_possible(posterior, points) == len(points)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])

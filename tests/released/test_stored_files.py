@@ -128,7 +128,9 @@ def test_a_checkpoint_resumes_to_the_released_posterior():
 def test_a_finished_run_is_repeated_in_its_folder(folder):
     released = read_json(f"{folder}/summary.json")["parameters"]
     if folder == "reconstruct":
-        summary = eor_gp.reconstruct(folder, workers=1)
+        with pytest.raises(eor_gp.InputError, match="holds a different run"):
+            eor_gp.reconstruct(folder, workers=1)
+        summary = eor_gp.run(f"{folder}/run.param", folder, workers=1)
     else:
         summary = eor_gp.run(f"{folder}.param", folder, workers=1)
     assert_same_posterior(summary["parameters"]["tau_reio"], released["tau_reio"])

@@ -16,7 +16,7 @@ import numpy as np
 from emcee.autocorr import integrated_time
 
 import eor_gp
-from eor_gp.inference.fit import fit
+from eor_gp.inference.fit import fit, statistics
 
 MONTEPYTHON = Path(os.environ["MONTEPYTHON_DIR"])
 THIN = 20
@@ -81,7 +81,8 @@ def main(folder, name, steps, chains=1):
         f"built-in:    {result.ess:.0f} effective samples, {ours:.0f} a CPU second, {ours / theirs:.0f} times more"
     )
     for (parameter, values), column, count in zip(result.samples.items(), chain.T, effective, strict=True):
-        shift = (column.mean() - values.mean()) / values.std()
+        found = statistics(values, result.weights)
+        shift = (column.mean() - found["mean"]) / found["sd"]
         error = np.sqrt(1 / count + 1 / result.ess)
         print(f"  {parameter:20} {shift:+.3f} sigma (sampling error {error:.3f})")
 

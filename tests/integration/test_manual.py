@@ -125,7 +125,7 @@ def test_the_tutorial(drawn):
     if not MONTEPYTHON.is_dir():
         pytest.skip("all ran but the last step, which needs MONTEPYTHON_DIR")
     shell(under_montepython)
-    assert "tau_reio" in Path("mcmc/mcmc.h_info").read_text()
+    assert r"\tau{}_{reio }" in Path("mcmc/mcmc.h_info").read_text()
 
 
 @pytest.mark.slow

@@ -452,4 +452,4 @@ def test_the_tutorial():
     if not HAS_MONTEPYTHON:
         pytest.skip("all ran but the last step, which needs MONTEPYTHON_DIR")
     shell(BLOCKS["tutorial 6"])
-    assert "tau_reio" in Path("mcmc/mcmc.h_info").read_text()
+    assert r"\tau{}_{reio }" in Path("mcmc/mcmc.h_info").read_text()
